@@ -1,0 +1,1 @@
+"""Items, responses, scales, their readers, and run folders."""

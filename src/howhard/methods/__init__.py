@@ -1,0 +1,1 @@
+"""One package per method. Each turns inputs into a `Run`."""

@@ -1,0 +1,1 @@
+"""Statistics shared by the methods: arrays in, numbers out."""
