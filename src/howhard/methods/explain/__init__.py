@@ -1,0 +1,1 @@
+"""Explain difficulty with a short list of plain sentences."""
