@@ -1,0 +1,5 @@
+"""``python -m howhard``."""
+
+from howhard.cli import main
+
+main(prog_name="howhard")

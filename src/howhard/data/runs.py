@@ -1,0 +1,187 @@
+"""What every verb returns, and how a run folder is opened."""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from howhard import __version__
+from howhard.data import csv_text
+from howhard.errors import InputError
+
+FORMAT_VERSION = 1
+SUMMARY = "summary.json"
+REPORT = "report.html"
+PENDING = ".howhard-pending"
+"""Holds a complete new run while its files move into place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The outcome of one command: what its run folder holds, less the report.
+
+    Attributes
+    ----------
+    command
+        The verb that made it.
+    items
+        ``items.csv``. A missing number is null, never NaN.
+    summary
+        ``summary.json``: settings, units and figures, as plain JSON values.
+    tables
+        Further tables by name: ``"models"`` is ``models.csv``.
+    documents
+        JSON values by name, such as a fitted model.
+    sheets
+        Files for a person to fill in, by file name.
+    folder
+        Where the run was opened from, if it was.
+    """
+
+    command: str
+    items: pl.DataFrame
+    summary: Mapping[str, Any]
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    documents: Mapping[str, Any] = field(default_factory=dict)
+    sheets: Mapping[str, bytes] = field(default_factory=dict)
+    folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "howhard_version": __version__,
+            "command": self.command,
+        }
+        summary = {**header, **plain(self.summary), "command": self.command}
+        tables = {name: table.fill_nan(None) for name, table in self.tables.items()}
+        object.__setattr__(self, "summary", summary)
+        object.__setattr__(self, "items", self.items.fill_nan(None))
+        object.__setattr__(self, "tables", tables)
+
+
+RunSource = Run | str | os.PathLike[str]
+
+
+def plain(value: Any) -> Any:
+    """Turn NumPy values, tuples and paths into JSON values. NaN and infinity become None."""
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return str(value) if isinstance(value, os.PathLike) else value
+
+
+def digest(content: bytes) -> str:
+    """The fingerprint by which a run knows that a file is still as it wrote it."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def read_summary(folder: Path) -> dict[str, Any] | None:
+    """The folder's summary with its list of files, or None if howhard wrote none there."""
+    try:
+        summary = json.loads(_current(folder, SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+    if not (isinstance(summary, dict) and {"format_version", "command", "files"} <= set(summary)):
+        return None
+    if summary["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} was written by a later howhard (format {summary['format_version']}). "
+            "Upgrade howhard to use it."
+        )
+    if any(Path(name).name != name for name in summary["files"]):
+        raise InputError(f"{folder / SUMMARY} lists files outside its folder. Make the run again.")
+    return summary
+
+
+def is_run(source: object) -> bool:
+    """Whether `source` is a run, or the path of a run folder."""
+    if isinstance(source, str | os.PathLike):
+        return read_summary(Path(source)) is not None
+    return isinstance(source, Run)
+
+
+def open_run(source: RunSource, *commands: str) -> Run:
+    """Open a run folder, or pass a run through. It must come from one of `commands`, if named."""
+    run = source if isinstance(source, Run) else _read_folder(Path(source))
+    if commands and run.command not in commands:
+        wanted = " or ".join(f"`howhard {command}`" for command in commands)
+        raise InputError(
+            f"{run.folder or 'This result'} comes from `howhard {run.command}`. "
+            f"Give a run of {wanted}."
+        )
+    return run
+
+
+def stored_table(path: Path) -> pl.DataFrame | None:
+    """The table at `path` with its types and exact text, if it is one of a run folder's."""
+    summary = read_summary(path.parent) if path.suffix == ".csv" else None
+    if summary is None or path.name not in summary["files"]:
+        return None
+    entry = summary["files"][path.name]
+    content = _read_file(path.parent, path.name)
+    unchanged = digest(content) == entry["sha256"]
+    return csv_text.from_csv(content, entry["columns"]) if unchanged else None
+
+
+def _read_folder(folder: Path) -> Run:
+    summary = read_summary(folder)
+    if summary is None:
+        raise InputError(
+            f"{folder} is not a run folder: it holds no {SUMMARY} written by howhard. "
+            "Give the folder that a command's --out named."
+        )
+    tables, documents, sheets = {}, {}, {}
+    for name, entry in summary.pop("files").items():
+        path = folder / name
+        if path.suffix == ".csv":
+            tables[path.stem] = _read_table(folder, name, entry)
+        elif path.suffix == ".json":
+            documents[path.stem] = _read_document(folder, name, entry)
+        elif name != REPORT and _current(folder, name).is_file():
+            sheets[name] = _read_file(folder, name)
+    return Run(summary["command"], tables.pop("items"), summary, tables, documents, sheets, folder)
+
+
+def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pl.DataFrame:
+    content = _read_file(folder, name)
+    if digest(content) == entry["sha256"]:
+        return csv_text.from_csv(content, entry["columns"])
+    raise _changed(folder, name, f"Give {folder / name} itself where a table will do, or make")
+
+
+def _read_document(folder: Path, name: str, entry: Mapping[str, Any]) -> Any:
+    content = _read_file(folder, name)
+    if digest(content) == entry["sha256"]:
+        return json.loads(content)
+    raise _changed(folder, name, "Make")
+
+
+def _changed(folder: Path, name: str, cure: str) -> InputError:
+    return InputError(f"{folder / name} has changed since the run wrote it. {cure} the run again.")
+
+
+def _read_file(folder: Path, name: str) -> bytes:
+    try:
+        return _current(folder, name).read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {folder / name}, a part of the run: {error.strerror}. "
+            "Restore it, or make the run again."
+        ) from None
+
+
+def _current(folder: Path, name: str) -> Path:
+    pending = folder / PENDING / name
+    return pending if pending.is_file() else folder / name

@@ -1,0 +1,1 @@
+"""Run in, one offline HTML file out. Knows no statistics."""

@@ -1,0 +1,28 @@
+"""Random splits that keep equal texts together and do not depend on the order of the rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Ints
+
+
+def split(texts: Sequence[str], shares: Sequence[float], *, seed: int = 0) -> Ints:
+    """Give each row a part, from 0, so that the parts hold about `shares` of the rows.
+
+    Texts that differ only in letter case or spacing count as equal.
+    """
+    keys = pl.Series(texts, dtype=pl.String).fill_null("").str.to_lowercase()
+    groups = keys.str.replace_all(r"\s+", " ").str.strip_chars().rank("dense").to_numpy() - 1
+    sizes = np.bincount(groups)
+    order = np.random.default_rng(seed).permutation(sizes.size)
+    middles = np.empty(sizes.size)
+    middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / max(len(texts), 1)
+    bounds = np.cumsum(shares)[:-1] / np.sum(shares)
+    return np.searchsorted(bounds, middles).astype(np.int64)[groups]
+
+
+def folds(texts: Sequence[str], count: int, *, seed: int = 0) -> Ints:
+    """Give each row one of `count` folds of about equal size."""
+    return split(texts, [1.0] * count, seed=seed)
