@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import ParamSpec
 
@@ -40,7 +40,7 @@ class Result(Run):
         folder = Path(folder)
         run = saving.with_free_sheet_names(self, folder, self.inputs)
         saving.save_run(run, render.report(run), folder, self.inputs)
-        return _as_result(run, self.inputs, folder=folder)
+        return _as_result(replace(run, folder=folder), self.inputs)
 
     def __getattr__(self, name: str) -> pl.DataFrame:
         tables: dict[str, pl.DataFrame] = vars(self).get("tables", {})
@@ -82,6 +82,8 @@ def paths_among(values: Iterable[object]) -> tuple[Path, ...]:
     )
 
 
-def _as_result(run: Run, inputs: tuple[Path, ...], **changes: Path) -> Result:
-    values = {field.name: getattr(run, field.name) for field in fields(Run)}
-    return Result(**(values | changes), inputs=inputs)
+def _as_result(
+    run: Run,
+    inputs: tuple[Path, ...],
+) -> Result:
+    return Result(**{field.name: getattr(run, field.name) for field in fields(Run)}, inputs=inputs)

@@ -161,7 +161,8 @@ def columns(
         {"type": "bar", "name": _label(name), "x": names, "y": _numbers(values)}
         for name, values in series.items()
     ]
-    layout = _layout(x_title, y_title, legend=len(traces) > 1) | {"height": 320}
+    layout = _layout(x_title, y_title, legend=len(traces) > 1)
+    layout["height"] = 320
     layout["xaxis"]["type"] = "category"
     return Chart(traces, layout, caption)
 

@@ -19,8 +19,8 @@ def split(texts: Sequence[str], shares: Sequence[float], *, seed: int = 0) -> In
     order = np.random.default_rng(seed).permutation(sizes.size)
     middles = np.empty(sizes.size)
     middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / max(len(texts), 1)
-    bounds = np.cumsum(shares)[:-1] / np.sum(shares)
-    return np.searchsorted(bounds, middles).astype(np.int64)[groups]
+    parts: Ints = np.searchsorted(np.cumsum(shares)[:-1] / np.sum(shares), middles[groups])
+    return parts
 
 
 def folds(texts: Sequence[str], count: int, *, seed: int = 0) -> Ints:
