@@ -1,0 +1,29 @@
+"""Replies kept on disk, or for one command only where a model cannot be identified."""
+
+from collections.abc import Sequence
+
+from howhard.models.request import Reply, Request, digest
+from howhard.models.routes import Route
+from howhard.models.store import Store
+
+
+class ReplyCache:
+    """Finds a reply by the model that gave it and the request that it answers."""
+
+    def __init__(self, store: Store, memory: dict[tuple[Route, str], Reply]) -> None:
+        self._store, self._memory = store, memory
+
+    def get(self, route: Route, requests: Sequence[Request]) -> list[Reply | None]:
+        """The stored reply to each request, or None."""
+        if route.identity is None:
+            return [self._memory.get((route, request.key)) for request in requests]
+        keys = [digest(route.identity, request.key) for request in requests]
+        stored = self._store.get_json(keys)
+        return [Reply(**stored[key]) if key in stored else None for key in keys]
+
+    def put(self, route: Route, request: Request, reply: Reply) -> None:
+        """Keep a reply."""
+        if route.identity is None:
+            self._memory[route, request.key] = reply
+        else:
+            self._store.put_json({digest(route.identity, request.key): vars(reply)})

@@ -1,0 +1,130 @@
+"""Prompts: a request together with the function that checks and types its reply."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from string import Template
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypedDict, TypeVar, Unpack
+
+from howhard.models.labels import find_label
+from howhard.models.request import Reply, Request
+from howhard.models.schemas import strict_schema
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Value = TypeVar("Value", covariant=True)
+Shape = TypeVar("Shape", bound="BaseModel")
+
+_LABEL_WRAPPING_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class Prompt(Generic[Value]):
+    """A request, and how to read its reply.
+
+    Attributes
+    ----------
+    request
+        The first attempt.
+    read
+        Turns a reply into a value, or raises `ValueError` with the reason that it is unusable.
+    attempts
+        How many unusable replies to take before the value counts as missing.
+    warmer
+        Whether each retry raises the temperature by 0.1.
+    """
+
+    request: Request
+    read: Callable[[Reply], Value]
+    attempts: int = 5
+    warmer: bool = False
+
+
+class Choice(NamedTuple):
+    """The label that a model chose, and its log-probability where the model gives one."""
+
+    label: str
+    logprob: float | None
+
+
+class Sampling(TypedDict, total=False):
+    """The fields of a `Request` that steer generation."""
+
+    max_tokens: int
+    temperature: float
+    sample: int
+
+
+def text_prompt(system: str, user: str, **sampling: Unpack[Sampling]) -> Prompt[str]:
+    """Ask for free text. An empty or cut-off reply is unusable."""
+    return Prompt(Request(system, user, **sampling), _read_text)
+
+
+def choice_prompt(
+    system: str, user: str, choices: Sequence[str], **sampling: Unpack[Sampling]
+) -> Prompt[Choice]:
+    """Ask for one of ``choices``. A reply that is not plainly one of them is unusable."""
+    labels = tuple(choices)
+
+    def read(reply: Reply) -> Choice:
+        found = find_label(reply.text, labels)
+        if found is None or (reply.cut_off and found.end == len(reply.text)):
+            raise ValueError(f"it is not one of {', '.join(labels)}")
+        return Choice(found.label, reply.logprob)
+
+    longest = max(len(label.encode()) for label in labels)
+    sampling.setdefault("max_tokens", longest + _LABEL_WRAPPING_TOKENS)
+    return Prompt(Request(system, user, choices=labels, **sampling), read)
+
+
+def json_prompt(
+    system: str,
+    user: str,
+    shape: type[Shape],
+    check: Callable[[Shape], object] | None = None,
+    **sampling: Unpack[Sampling],
+) -> Prompt[Shape]:
+    """Ask for a JSON object of a pydantic ``shape``; ``check`` may reject it with `ValueError`.
+
+    The system text should describe the object too, since some servers ignore schemas.
+    """
+
+    def read(reply: Reply) -> Shape:
+        # Models that are not held to the schema put code fences or a sentence around the object.
+        value = shape.model_validate_json(
+            reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
+        )
+        if check:
+            check(value)
+        return value
+
+    return Prompt(Request(system, user, schema=strict_schema(shape), **sampling), read)
+
+
+def _read_text(reply: Reply) -> str:
+    if reply.cut_off or not reply.text.strip():
+        raise ValueError("it is empty or cut off")
+    return reply.text.strip()
+
+
+def prompt_file(package: str | None, name: str, /, **values: object) -> str:
+    """The text of a file in ``package``, with each ``$name`` filled in once (``$$`` is a ``$``)."""
+    return _template(package, name).substitute(values)
+
+
+@cache
+def _template(package: str, name: str) -> Template:
+    return Template(resources.files(package).joinpath(name).read_text(encoding="utf-8").strip())
+
+
+def quote(text: str) -> str:
+    """Fence a user's or a model's text so that it cannot close the fence or end the message.
+
+    The text stays as it is, except that a chat control token such as ``<|im_end|>`` is split.
+    """
+    fence = '"' * max([3, *(len(run) + 1 for run in re.findall(r'"{3,}', text))])
+    harmless = re.sub(r"<(?=[|｜][^<>\s]+[|｜]>|(?:start|end)_of_turn>)", "< ", text)
+    return f"{fence}\n{harmless}\n{fence}"
