@@ -6,9 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# A grid costs two bytes a cell and a list nine bytes an observed cell; grids compute faster.
-_DENSE_FROM = 0.15
-
 
 @dataclass(frozen=True)
 class Dense:

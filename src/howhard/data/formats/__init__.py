@@ -1,0 +1,52 @@
+"""One file to one table: CSV, TSV, JSON, JSON Lines, Parquet and Excel."""
+
+from pathlib import Path
+
+from howhard.data.formats.delimited import read_delimited
+from howhard.data.formats.parquet import read_parquet
+from howhard.data.formats.records import read_records
+from howhard.data.formats.table import Table
+from howhard.data.formats.text import read_text
+from howhard.errors import InputError
+
+__all__ = ["Table", "file_suffix", "read_file", "read_text"]
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+
+
+def read_file(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, compact: bool = False
+) -> Table:
+    """Read the table in a file, in the format that the file's name gives.
+
+    Parameters
+    ----------
+    encoding
+        For text files in none of UTF-8, UTF-16 and Windows-1252.
+    sheet
+        For workbooks with several tables.
+    compact
+        Store text columns as Enums, which suits large tables with few distinct cells.
+    """
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and not a run folder. Name a file in it.")
+    suffix = file_suffix(path)
+    if suffix in WORKBOOK_SUFFIXES:
+        from howhard.data.formats.excel import read_workbook
+
+        return read_workbook(path, sheet, compact=compact)
+    if suffix in PARQUET_SUFFIXES:
+        return Table(read_parquet(path), str(path))
+    text = read_text(path, encoding)
+    if suffix in JSON_SUFFIXES:
+        return read_records(text, str(path))
+    return read_delimited(text, str(path), compact=compact)
+
+
+def file_suffix(path: Path) -> str:
+    """Return the ending that names a file's format, looking past ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -1,0 +1,19 @@
+"""How much input howhard takes. Each limit is checked before the memory is spent."""
+
+from howhard.errors import InputError
+
+FILE_BYTES = 2_000_000_000
+CELLS = 500_000_000
+COLUMNS = 250_000
+CELL_CHARACTERS = 1_000_000
+WORKBOOK_BYTES = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+
+
+def check(amount: int, limit: int, unit: str, origin: object) -> None:
+    """Refuse an input that holds more than `limit` of something."""
+    if amount > limit:
+        raise InputError(
+            f"{origin} is past the limit of {limit:,} {unit}. "
+            "Leave out what is not needed, or split it into smaller files."
+        )

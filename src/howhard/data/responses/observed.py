@@ -1,0 +1,84 @@
+"""Responses as one source gave them, before they are checked and put together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Responses one after another. Models and items are positions in `models` and `item_ids`.
+
+    Attributes
+    ----------
+    score
+        NaN where the source says that a response is missing.
+    attempt
+        Each response's attempt as an index into `attempts`, or None where nothing repeats.
+    place
+        Names the place of a response, given its position.
+    """
+
+    models: list[str]
+    item_ids: list[str]
+    model: Codes
+    item: Codes
+    score: NDArray[np.float32]
+    place: Callable[[int], str]
+    attempt: Codes | None = None
+    attempts: tuple[str, ...] = ()
+
+    def item_place(self, item: int) -> str:
+        return self.place(int(np.argmax(self.item == item)))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A row of scores for each model, NaN where missing. A model may have several rows.
+
+    Attributes
+    ----------
+    place
+        Names the place of a cell, given its row and column.
+    attempts
+        Each row's attempt, or None.
+    """
+
+    models: list[str]
+    item_ids: list[str]
+    scores: NDArray[Any]
+    place: Callable[[int, int], str]
+    attempts: pl.Series | None = None
+
+    def item_place(self, item: int) -> str:
+        return self.place(0, item)
+
+    def listed(self) -> Listed:
+        """Return the observed cells one after another."""
+        rows, columns = (axis.astype(np.int32) for axis in np.nonzero(~np.isnan(self.scores)))
+        models, model = distinct(pl.Series(self.models))
+        item_ids, item = distinct(pl.Series(self.item_ids))
+        attempts, attempt = ([], None) if self.attempts is None else distinct(self.attempts)
+        return Listed(
+            models,
+            item_ids,
+            model[rows],
+            item[columns],
+            self.scores[rows, columns].astype(np.float32),
+            lambda at: self.place(int(rows[at]), int(columns[at])),
+            None if attempt is None else attempt[rows],
+            tuple(attempts),
+        )
+
+
+def distinct(labels: pl.Series) -> tuple[list[str], Codes]:
+    """Return the different labels in order of first appearance, and each one's position there."""
+    names = labels.unique(maintain_order=True)
+    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
+    return names.to_list(), codes.to_numpy()

@@ -1,0 +1,73 @@
+"""What a cell of a response table is worth."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from howhard.data.formats import Table
+from howhard.data.formats.cells import as_numbers, as_text, is_blank
+from howhard.errors import InputError
+
+_RIGHT = ("true", "correct", "right", "yes", "pass", "passed", "y", "t", "wahr", "vrai", "✓")
+_WRONG = ("false", "incorrect", "wrong", "no", "fail", "failed", "n", "falsch", "faux", "✗")
+_WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0)
+UNREADABLE = np.inf
+
+
+def cell_scores(cells: pl.Series) -> NDArray[np.float32]:
+    """Return each cell's score: NaN where blank, `UNREADABLE` where it is no score."""
+    numbers = as_numbers(cells)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return numbers.astype(np.float32)
+    words = as_text(cells).str.to_lowercase()
+    named = words.replace_strict(_WORDS, default=UNREADABLE, return_dtype=pl.Float64).to_numpy()
+    scores = np.where(np.isnan(numbers), named, numbers)
+    return np.where(is_blank(cells), np.nan, scores).astype(np.float32)
+
+
+def table_scores(table: Table, columns: Sequence[str]) -> NDArray[np.float32]:
+    """Return some columns as a rows x columns array of scores, NaN where blank."""
+    scores = np.empty((len(columns), len(table)), np.float32)
+    spelled: pl.DataType | None = None
+    for at, name in enumerate(columns):
+        cells = table.frame.get_column(name)
+        if isinstance(dtype := cells.dtype, pl.Enum):
+            if dtype != spelled:
+                spelled, worth = dtype, np.append(cell_scores(dtype.categories), np.float32("nan"))
+            scores[at] = worth[cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
+        else:
+            scores[at] = cell_scores(cells)
+        if (unreadable := np.isinf(scores[at])).any():
+            row = int(unreadable.argmax())
+            raise InputError(
+                f"{table.place(row, name)}: {as_text(cells)[row][:60]!r} is not a response. Write "
+                "1 or 0, true or false, correct or incorrect, or a score between 0 and 1, and "
+                "leave a missing response empty."
+            )
+    return scores.T
+
+
+def graded(
+    scores: NDArray[Any], threshold: float | None, place: Callable[..., str]
+) -> NDArray[Any]:
+    """Check that scores lie between 0 and 1, and cut them at the threshold if there is one.
+
+    A threshold above 1 shows that the scores are on a longer scale, such as 1 to 5.
+    """
+    highest = np.finfo(np.float32).max if threshold is not None and threshold > 1 else 1
+    outside = (scores < 0) | (scores > highest)
+    if outside.any():
+        at = np.unravel_index(outside.argmax(), scores.shape)
+        raise InputError(
+            f"{place(*map(int, at))}: {scores[at]:g} is not a score between 0 and 1. Leave a "
+            "missing response empty. For a longer scale, such as 1 to 5, give the lowest score "
+            "that counts as correct with --threshold."
+        )
+    if threshold is None:
+        return scores
+    # Both sides are rounded alike, so that a score of 0.7 meets a threshold of 0.7.
+    passed = scores.astype(np.float32, copy=False) >= np.float32(threshold)
+    return np.where(np.isnan(scores), np.float32("nan"), passed)
