@@ -132,13 +132,18 @@ def read_items(
         A column, such as the judge, under whose different values one id may appear again.
     """
     if isinstance(source, Items):
-        return source
-    table = source if isinstance(source, Table) else read_table(source, options)
-    columns = find_columns(table, options or {})
+        table, columns = source.table, source.columns
+    else:
+        table = source if isinstance(source, Table) else read_table(source, options)
+        columns = find_columns(table, options or {})
     if need_text:
         _require(table, columns.text, "question or text", "--text-column")
     if need_answer:
         _require(table, columns.answer, "answer", "--answer-column")
+    return source if isinstance(source, Items) else _items(table, columns, repeats_within)
+
+
+def _items(table: Table, columns: ItemColumns, repeats_within: str | None) -> Items:
     ids = _ids(table, columns.id, repeats_within)
     texts = table.text(columns.text).fill_null("").to_list() if columns.text else [""] * len(ids)
     choices = read_choices(table, columns.choices)
