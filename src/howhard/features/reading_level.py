@@ -1,0 +1,68 @@
+"""The classic signs of reading level, length and word frequency, shaped for a linear model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Floats
+from howhard.features.words import sentences_of, word_table
+
+_BATCH_ROWS = 20_000  # Bounds the memory that lists of words take.
+_NAMES = r"[\p{L},](?: \p{Lu}\p{Ll}+)+"
+_CAPITALISES_NOUNS = {"de"}
+
+_text, _zipf, _letters = pl.col("text"), pl.col("zipf"), pl.col("letters").cast(pl.Float64)
+# From 0 for an everyday word to 3 for one that few learners know; rarer is then no harder.
+_rarity = 5.5 - _zipf.clip(2.5, 5.5)
+# A name is rare and often long, yet no obstacle to a reader.
+_vocabulary = ~pl.col("is_name")
+_OF_WORDS = {
+    "rarity_load": (_rarity * _vocabulary).sum().sqrt(),
+    "length_load": ((_letters - 4).clip(0) * _vocabulary).sum().sqrt(),
+    "rarest_words": (-_zipf).filter(_vocabulary).top_k(3).mean(),
+    "longest_words": _letters.filter(_vocabulary).top_k(3).mean(),
+    "uncommon_words": ((_zipf < 4) & _vocabulary).sum().sqrt(),
+    "words": pl.len().log1p(),
+    "rarity_with_names": _rarity.sum().sqrt(),
+    "mean_rarity": _rarity.mean(),
+    "letters_per_word": _letters.mean(),
+    "names": pl.col("is_name").sum().log1p(),
+}
+_OF_TEXT = {
+    "characters": _text.str.len_chars().log1p(),
+    "sentences": sentences_of(_text).list.len().log1p(),
+    "commas": _text.str.count_matches(r"[,;，；、،]").log1p(),
+    "numbers": _text.str.count_matches(r"\d+").log1p(),
+}
+READING_LEVEL = (*_OF_WORDS, *_OF_TEXT)
+
+
+def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en") -> Floats:
+    """Measure each text alone. Counts are damped, since each further word matters less.
+
+    Returns
+    -------
+    Shape (texts, `READING_LEVEL`). NaN where a text has no words to measure.
+    """
+    frame = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String)})
+    batches = [_measure(batch, language) for batch in frame.iter_slices(_BATCH_ROWS)]
+    return np.concatenate([np.empty((0, len(READING_LEVEL))), *batches])
+
+
+def _measure(batch: pl.DataFrame, language: str) -> Floats:
+    words = _words(batch["text"], language).group_by("row").agg(**_OF_WORDS)
+    texts = batch.select(**_OF_TEXT).with_row_index("row")
+    joined = texts.join(words, on="row", how="left", maintain_order="left")
+    return joined.select(pl.col(READING_LEVEL).cast(pl.Float64)).to_numpy()
+
+
+def _words(texts: pl.Series, language: str) -> pl.DataFrame:
+    """The word table, with the words that are capitalised inside a sentence marked as names."""
+    words = word_table(texts, language)
+    if language in _CAPITALISES_NOUNS:
+        return words.with_columns(is_name=False)
+    runs = texts.str.extract_all(_NAMES).list.eval(pl.element().str.slice(2)).list.join(" ")
+    names = word_table(runs, language).select("row", "word", is_name=True).unique()
+    marked = words.join(names, on=["row", "word"], how="left", maintain_order="left")
+    return marked.with_columns(pl.col("is_name").fill_null(False))

@@ -1,0 +1,13 @@
+"""Texts to vectors: the default model, hub models, endpoints, or the user's own."""
+
+from howhard.models.encoders.base import Encoder, EncoderSpec, EncoderUnavailable
+from howhard.models.encoders.encoding import DEFAULT_ENCODER, encode, encoder_name
+
+__all__ = [
+    "DEFAULT_ENCODER",
+    "Encoder",
+    "EncoderSpec",
+    "EncoderUnavailable",
+    "encode",
+    "encoder_name",
+]

@@ -1,0 +1,69 @@
+"""The default encoder: all-MiniLM-L6-v2 on ONNX Runtime, which needs no PyTorch."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from howhard.arrays import Ints, Vectors
+from howhard.models.encoders.windows import encode_in_windows
+
+REPO = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+# The length the model was trained on; its tokenizer file says 128 and its config 512.
+WINDOW = 256
+# Small batches stay in the processor's cache.
+BATCH_TOKENS = 256
+
+
+class MiniLM:
+    """English sentence vectors, 384 wide. Files are fetched when the first text is encoded."""
+
+    name = f"{REPO}@{REVISION}/int8"
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """Return the mean token vector of each text."""
+        tokenizer, session = _load()
+
+        def forward(ids: Ints) -> Vectors:
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            means: Vectors = session.run(["last_hidden_state"], inputs)[0].mean(axis=1)
+            return means
+
+        return encode_in_windows(
+            texts, tokenizer, forward, batch_tokens=BATCH_TOKENS, threads=_threads()
+        )
+
+
+def _threads() -> int:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(limit)) if limit.isdecimal() else os.cpu_count() or 1
+
+
+@cache
+def _load() -> tuple[Any, Any]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    from howhard.models.encoders.hub import downloading
+    from howhard.models.encoders.quantise import quantised
+
+    with downloading(REPO):
+        tokenizer = Tokenizer.from_file(hf_hub_download(REPO, "tokenizer.json", revision=REVISION))
+        weights = hf_hub_download(REPO, "onnx/model.onnx", revision=REVISION)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(WINDOW)
+    options = onnxruntime.SessionOptions()
+    # A batch to a thread scales better than several threads to a batch.
+    options.intra_op_num_threads = 1
+    return tokenizer, onnxruntime.InferenceSession(
+        quantised(weights), options, providers=["CPUExecutionProvider"]
+    )

@@ -1,0 +1,69 @@
+"""An OpenAI-compatible embeddings endpoint as an encoder."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import openai
+
+from howhard.arrays import Vectors
+from howhard.errors import HowhardError, InputError
+from howhard.models.encoders.base import unit_length
+from howhard.models.encoders.windows import mean_of_pieces
+from howhard.models.providers import Endpoint
+
+# Gemini takes no more in one request.
+MOST_INPUTS = 100
+# Some servers drop the end of a long text without a word. Pieces this short fit small models.
+PIECE_CHARACTERS = 1000
+
+
+class Served:
+    """Vectors from a server. A long text is sent in pieces, whose vectors are averaged."""
+
+    # Each request's vectors reach the cache before the next is paid for.
+    batch_size = MOST_INPUTS
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self.name = f"{endpoint.model}@{endpoint.url}"
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """Return the server's vector for each text."""
+        pieces = [_pieces(text) for text in texts]
+        waiting = (piece for own in pieces for piece in own)
+        requests = iter(lambda: list(islice(waiting, MOST_INPUTS)), [])
+        return mean_of_pieces(np.concatenate([self._request(each) for each in requests]), pieces)
+
+    def _request(self, inputs: list[str]) -> Vectors:
+        try:
+            reply = self._client.embeddings.create(
+                model=self._endpoint.model, input=inputs, encoding_format="float"
+            )
+            # Some servers leave the index out, and answer in order.
+            entries = sorted(reply.data, key=lambda entry: entry.index or 0)
+            vectors = [entry.embedding for entry in entries]
+        except (openai.AuthenticationError, openai.PermissionDeniedError):
+            variable = self._endpoint.key_variable
+            raise InputError(f"{self.name} refused the key. Check {variable}.") from None
+        except openai.OpenAIError as error:
+            reason = str(error).replace(self._client.api_key, "[key]")[:300]
+            raise HowhardError(
+                f"The encoder {self.name} failed: {reason} Run again to go on from here."
+            ) from None
+        except (AttributeError, TypeError, ValueError):
+            raise HowhardError(f"{self.name} did not reply with embeddings.") from None
+        return unit_length(vectors, len(inputs), self.name)
+
+    @cached_property
+    def _client(self) -> openai.OpenAI:
+        key = self._endpoint.key() or "no-key"
+        return openai.OpenAI(base_url=self._endpoint.url, api_key=key, max_retries=5, timeout=120)
+
+
+def _pieces(text: str) -> list[str]:
+    if len(text) <= PIECE_CHARACTERS:
+        return [text or " "]  # OpenAI refuses an empty string.
+    return textwrap.wrap(text, PIECE_CHARACTERS, replace_whitespace=False) or [" "]
