@@ -5,6 +5,7 @@ from howhard.models.providers import PROVIDERS, find_endpoint
 from howhard.models.request import ModelSpec
 from howhard.models.routes import Route
 from howhard.models.routes.batch import BatchFolder, BatchRoute
+from howhard.models.routes.local import LocalRoute
 from howhard.models.routes.own import OwnRoute
 
 
@@ -16,5 +17,7 @@ def choose_route(model: ModelSpec, concurrency: int | None, batches: BatchFolder
     prefix, _, name = model.partition("/")
     if prefix == "batch" and name:
         return BatchRoute(name, batches)
+    if prefix == "hf" and name:
+        return LocalRoute(name, concurrency)
     forms = ", ".join(f"{provider}/NAME" for provider in (*PROVIDERS, "hf", "batch"))
     raise InputError(f"{model!r} is not a model name. Write {forms} or NAME@URL.")
