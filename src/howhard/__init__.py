@@ -13,6 +13,9 @@ __version__ = "0.1.0"
 __all__ = [
     "HowhardError",
     "InputError",
+    "LanguageModel",
+    "Reply",
+    "Request",
     "Result",
     "WaitingForBatch",
     "ask",
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     from howhard.methods.irt import measure as _measure
     from howhard.methods.predict import predict as _predict
     from howhard.methods.rate import rate as _rate
+    from howhard.models import LanguageModel, Reply, Request
     from howhard.result import Result, load, public
 
     ask = public(_ask)
@@ -52,6 +56,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'howhard' has no attribute {name!r}")
+        if name in ("LanguageModel", "Reply", "Request"):
+            return getattr(import_module("howhard.models"), name)
         result = import_module("howhard.result")
         if name not in VERBS:
             return getattr(result, name)

@@ -48,6 +48,14 @@ def test_r2_matches_scikit_learn_and_its_intervals_cover():
     assert np.isnan(r2_interval(np.full(9, 0.1), np.arange(9.0)).value)
 
 
+def test_copies_of_an_item_do_not_narrow_the_interval():
+    predicted, noise = np.random.default_rng(5).normal(size=(2, 50))
+    copies = np.repeat(np.arange(50), 4)
+    once = r2_interval(predicted + noise, predicted)
+    copied = r2_interval((predicted + noise)[copies], predicted[copies], clusters=copies)
+    assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
+
+
 def test_the_bootstrap_covers_on_few_rows():
     samples = np.random.default_rng(2).normal(size=(600, 10))
     draws = [bootstrap_interval(lambda rows, x=x: x[rows].mean(axis=1), 10) for x in samples]

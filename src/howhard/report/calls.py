@@ -3,12 +3,41 @@
 from collections.abc import Mapping
 from typing import Any
 
+from howhard.report.wording import count
+
 
 def usage(used: Mapping[str, Any] | None) -> list[str]:
     """What the run's model calls came to."""
-    return [f"Model calls: {used}"] if used else []
+    if not used or not (used["calls"] or used["cached"]):
+        return []
+    sentence = (
+        f"This run made {count(used['calls'], 'model call')} ({used['input_tokens']:,} tokens in, "
+        f"{used['output_tokens']:,} out) and took {count(used['cached'], 'reply', 'replies')} "
+        "from the cache."
+    )
+    if used["missing"]:
+        sentence += (
+            f" Left missing for want of a usable reply: {count(used['missing'], 'request')}."
+        )
+    return [sentence]
 
 
 def plan(needed: Mapping[str, Any]) -> list[str]:
     """What the command would need."""
-    return [f"Dry run: {needed}"]
+    if not needed["stages"]:
+        return ["Dry run: no model call is needed."]
+    return [
+        f"Dry run: {_cost(needed)}. Retries are not included.",
+        *(
+            f"{stage['stage']} ({stage['model']}){', estimated' * stage['estimated']}: "
+            f"{_cost(stage)}."
+            for stage in needed["stages"]
+        ),
+    ]
+
+
+def _cost(needed: Mapping[str, Any]) -> str:
+    return (
+        f"{count(needed['calls'], 'call')}, about {needed['input_tokens']:,} tokens in and at most "
+        f"{needed['max_output_tokens']:,} out, {count(needed['batch_rounds'], 'batch round')}"
+    )

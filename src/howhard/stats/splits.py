@@ -8,13 +8,16 @@ import polars as pl
 from howhard.arrays import Ints
 
 
-def split(texts: Sequence[str], shares: Sequence[float], *, seed: int = 0) -> Ints:
-    """Give each row a part, from 0, so that the parts hold about `shares` of the rows.
-
-    Texts that differ only in letter case or spacing count as equal.
-    """
+def text_numbers(texts: Sequence[str]) -> Ints:
+    """Number the distinct texts from 0. Letter case and spacing make no difference."""
     keys = pl.Series(texts, dtype=pl.String).fill_null("").str.to_lowercase()
-    groups = keys.str.replace_all(r"\s+", " ").str.strip_chars().rank("dense").to_numpy() - 1
+    numbers = keys.str.replace_all(r"\s+", " ").str.strip_chars().rank("dense")
+    return numbers.cast(pl.Int64).to_numpy() - 1
+
+
+def split(texts: Sequence[str], shares: Sequence[float], *, seed: int = 0) -> Ints:
+    """Give each row a part, from 0, so that the parts hold about `shares` of the rows."""
+    groups = text_numbers(texts)
     sizes = np.bincount(groups)
     order = np.random.default_rng(seed).permutation(sizes.size)
     middles = np.empty(sizes.size)
