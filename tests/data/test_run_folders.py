@@ -64,6 +64,12 @@ def test_a_saved_run_opens_whole(tmp_path):
     assert_frame_equal(stored_table(tmp_path / "models.csv"), run.tables["models"])
 
 
+def test_a_table_saved_again_from_a_spreadsheet_still_opens(tmp_path):
+    save(a_run(), tmp_path)
+    (tmp_path / "items.csv").write_bytes(b"item_id;difficulty;note\r\n007;1,5;'=x\r\n7;;\r\n")
+    assert open_run(tmp_path).items.rows() == [("007", 1.5, "=x"), ("7", None, None)]
+
+
 def test_a_new_run_replaces_the_old_one_and_leaves_other_files(tmp_path):
     save(a_run(tables={"models": pl.DataFrame({"n": [3]})}), tmp_path)
     (tmp_path / "notes.txt").write_bytes(b"mine")
@@ -129,7 +135,7 @@ def test_folders_that_cannot_be_used_name_the_cause(tmp_path):
     with pytest.raises(InputError, match="A file stands"):
         save(a_run(), tmp_path / "items.csv" / "below")
     (tmp_path / "items.csv").write_bytes(b"item_id\n1\n")
-    with pytest.raises(InputError, match=r"items\.csv has changed"):
+    with pytest.raises(InputError, match=r"items\.csv has no column 'difficulty'"):
         open_run(tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_bytes())
     for change, cause in [({"format_version": 2}, "Upgrade"), ({"files": {"../x": {}}}, "outside")]:

@@ -14,6 +14,7 @@ import polars as pl
 
 from howhard import __version__
 from howhard.data import csv_text
+from howhard.data.formats import read_file
 from howhard.errors import InputError
 
 FORMAT_VERSION = 1
@@ -158,18 +159,27 @@ def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pl.DataFra
     content = _read_file(folder, name)
     if digest(content) == entry["sha256"]:
         return csv_text.from_csv(content, entry["columns"])
-    raise _changed(folder, name, f"Give {folder / name} itself where a table will do, or make")
+    return _read_edited_table(folder / name, entry["columns"])
+
+
+def _read_edited_table(path: Path, kinds: Mapping[str, str]) -> pl.DataFrame:
+    """Read a table that was saved again, say from Excel with a column added."""
+    table = read_file(path)
+    typed = []
+    for name, kind in kinds.items():
+        if kind == "boolean":
+            typed.append(table.text(name).str.to_lowercase() == "true")
+        elif kind != "text":
+            numbers = pl.Series(table.column(name), table.numbers(name), nan_to_null=True)
+            typed.append(numbers.cast(pl.Int64) if kind == "integer" else numbers)
+    return csv_text.unescaped(table.frame.with_columns(typed))
 
 
 def _read_document(folder: Path, name: str, entry: Mapping[str, Any]) -> Any:
     content = _read_file(folder, name)
     if digest(content) == entry["sha256"]:
         return json.loads(content)
-    raise _changed(folder, name, "Make")
-
-
-def _changed(folder: Path, name: str, cure: str) -> InputError:
-    return InputError(f"{folder / name} has changed since the run wrote it. {cure} the run again.")
+    raise InputError(f"{folder / name} has changed since the run wrote it. Make the run again.")
 
 
 def _read_file(folder: Path, name: str) -> bytes:

@@ -81,7 +81,7 @@ def save_run(run: Run, report: str, folder: Path, inputs: Collection[Path]) -> N
 
 
 def _json(value: Any, indent: int | None = None) -> bytes:
-    return (json.dumps(value, indent=indent, allow_nan=False) + "\n").encode()
+    return json.dumps(value, indent=indent, allow_nan=False).encode()
 
 
 def _is_input(path: Path, inputs: Collection[Path]) -> bool:
