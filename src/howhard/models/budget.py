@@ -46,5 +46,6 @@ class Budget:
 
     def count_tokens(self, outcome: Reply | Failure) -> None:
         """Add the tokens of a call that was made."""
-        self.usage.input_tokens += outcome.input_tokens
-        self.usage.output_tokens += outcome.output_tokens
+        with self._lock:
+            self.usage.input_tokens += outcome.input_tokens
+            self.usage.output_tokens += outcome.output_tokens

@@ -59,6 +59,7 @@ class Caller:
         self._batches = BatchFolder(self._options.get("batch_dir"))
         self._routes: dict[str | int, Route] = {}
         self._memory: dict[tuple[Route, str], Reply] = {}
+        self._why_missing: Counter[str] = Counter()
         self._expected: list[PlannedStage] = []
         self._prompts_asked: Counter[tuple[str, str]] = Counter()
         self._rounds_asked: Counter[tuple[str, str]] = Counter()
@@ -66,6 +67,10 @@ class Caller:
     def usage(self) -> dict[str, int]:
         """The calls and tokens so far, for ``summary["usage"]``."""
         return asdict(self._budget.usage)
+
+    def why_missing(self) -> str | None:
+        """The commonest reason that a prompt got no usable reply, as a clause."""
+        return self._why_missing.most_common(1)[0][0] if self._why_missing else None
 
     def check(self, *models: ModelSpec) -> None:
         """Refuse a bad model name now, before other work or calls are spent."""
@@ -100,17 +105,14 @@ class Caller:
 
     def gather(self, stages: Sequence[Stage[Any]]) -> Sequence[list[Any]]:
         """`ask` for stages that do not depend on each other, so that they share a batch round."""
-        routes = [self._route(stage.model) for stage in stages]
         with Store("replies") as store:
             cache = ReplyCache(store, self._memory)
-            runs = [
-                StageRun(stage, route, cache, self._budget)
-                for stage, route in zip(stages, routes, strict=True)
-            ]
+            runs = [StageRun(each, self._route(each.model), cache, self._budget) for each in stages]
             if self._options.get("dry_run"):
-                self._plan(stages, runs)
-            self._call(runs, routes)
-        self._budget.usage.missing += sum(run.missing() for run in runs)
+                self._plan(runs)
+            self._call(runs)
+        self._why_missing.update(fault for run in runs for fault in run.faults())
+        self._budget.usage.missing = self._why_missing.total()
         return tuple(run.values() for run in runs)
 
     def _route(self, model: ModelSpec) -> Route:
@@ -120,21 +122,21 @@ class Caller:
             self._routes[handle] = choose_route(model, concurrency, self._batches)
         return self._routes[handle]
 
-    def _call(self, runs: Sequence[StageRun], routes: Sequence[Route]) -> None:
+    def _call(self, runs: Sequence[StageRun]) -> None:
         waiting: dict[BatchRoute, list[Request]] = {}
-        for run, route in zip(runs, routes, strict=True):
-            if not isinstance(route, BatchRoute):
+        for run in runs:
+            if not isinstance(run.route, BatchRoute):
                 run.call()
             elif requests := run.needed():
-                waiting.setdefault(route, []).extend(requests)
+                waiting.setdefault(run.route, []).extend(requests)
         if waiting:
             self._batches.wait_for(waiting, self._budget)
 
-    def _plan(self, stages: Sequence[Stage[Any]], runs: Sequence[StageRun]) -> None:
+    def _plan(self, runs: Sequence[StageRun]) -> None:
         """Stop a dry run here if these stages need a call."""
         known: list[PlannedStage] = []
-        for stage, run in zip(stages, runs, strict=True):
-            route = self._route(stage.model)
+        for run in runs:
+            stage, route = run.stage, run.route
             self._prompts_asked[stage.label, route.name] += len(stage.prompts)
             self._rounds_asked[stage.label, route.name] += 1
             if requests := run.needed():

@@ -92,11 +92,18 @@ def json_prompt(
     The system text should describe the object too, since some servers ignore schemas.
     """
 
+    from pydantic import ValidationError
+
     def read(reply: Reply) -> Shape:
         # Models that are not held to the schema put code fences or a sentence around the object.
-        value = shape.model_validate_json(
-            reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
-        )
+        inner = reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
+        try:
+            value = shape.model_validate_json(inner)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = f"{first['loc'][-1]}: " if first["loc"] else ""
+            invalid = first["type"] == "json_invalid"
+            raise ValueError("it is not JSON" if invalid else field + first["msg"]) from None
         if check:
             check(value)
         return value

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 
 from howhard.errors import HowhardError
@@ -37,37 +38,67 @@ class _Job:
     request: Request  # the attempt to make next
     attempts_left: int
     value: Any = None
-    answered: bool = False
+    fault: str | None = None
+
+    def read(self, outcome: Reply | Failure) -> bool:
+        """Take the value of a usable reply, or else the reason that there is none."""
+        if isinstance(outcome, Failure):
+            self.fault = outcome.reason
+            return False
+        try:
+            self.value = self.prompt.read(outcome)
+        except ValueError as error:
+            reason = " ".join(str(error).split())[:_EXCERPT_LENGTH]
+            self.fault = "the reply was " + (
+                "cut off" if outcome.cut_off else f"unusable ({reason})"
+            )
+            return False
+        self.fault, self.attempts_left = None, 0
+        return True
+
+    def prepare_retry(self, outcome: Reply | Failure, repeatable: bool) -> None:
+        """Move on to the next attempt, unless it could not end differently."""
+        temperature = round(self.request.temperature + _WARMER_BY * self.prompt.warmer, 6)
+        cut_off = isinstance(outcome, Reply) and outcome.cut_off
+        retry = replace(
+            self.request,
+            temperature=temperature,
+            max_tokens=2 * self.prompt.request.max_tokens if cut_off else self.request.max_tokens,
+            attempt=self.request.attempt + (temperature > 0 or not repeatable),
+        )
+        futile = retry == self.request or (isinstance(outcome, Failure) and outcome.final)
+        self.request, self.attempts_left = retry, 0 if futile else self.attempts_left - 1
 
 
 class StageRun:
     """Works through a stage in waves: every first attempt, then every retry, and so on."""
 
     def __init__(self, stage: Stage[Any], route: Route, cache: ReplyCache, budget: Budget) -> None:
-        self._stage, self._route, self._cache, self._budget = stage, route, cache, budget
+        self.stage, self.route, self._cache, self._budget = stage, route, cache, budget
         self._jobs = [
             _Job(prompt, prompt.request, min(prompt.attempts, route.max_attempts))
             for prompt in stage.prompts
         ]
-        self._first_attempts = 0
-        self._reasons: Counter[str] = Counter()
+        self._tried: set[str] = set()
+        self._first_faults: Counter[str] = Counter()
+        self._failed = 0
 
     def values(self) -> list[Any]:
         """The value of each prompt so far, or None."""
         return [job.value for job in self._jobs]
 
-    def missing(self) -> int:
-        """How many prompts have no usable reply."""
-        return sum(not job.answered for job in self._jobs)
+    def faults(self) -> list[str]:
+        """Why each prompt without a usable reply has none."""
+        return [job.fault for job in self._jobs if job.fault]
 
     def needed(self) -> list[Request]:
         """Settle what replies at hand can settle, and return the requests that need a call."""
-        unsettled = self._open_jobs()
-        while unsettled:
-            stored = self._cache.get(self._route, [self._slot(job) for job in unsettled])
-            unsettled = [
+        jobs = self._open_jobs()
+        while jobs:
+            stored = self._cache.get(self.route, [self._slot(job) for job in jobs])
+            jobs = [
                 job
-                for job, reply in zip(unsettled, stored, strict=True)
+                for job, reply in zip(jobs, stored, strict=True)
                 if self._recall(job, reply) and job.attempts_left
             ]
         return list({job.request.key: job.request for job in self._open_jobs()}.values())
@@ -78,10 +109,9 @@ class StageRun:
             asking: dict[str, list[_Job]] = {}
             for job in self._open_jobs():
                 asking.setdefault(job.request.key, []).append(job)
-            again = ", again" if requests[0].attempt else ""
-            title = f"{self._stage.label}{again} ({self._route.name})"
+            title = f"{self.stage.label}{', again' * bool(requests[0].attempt)} ({self.route.name})"
             with progress(title, len(requests)) as advance:
-                self._route.send(requests, self._budget, self._receiver(asking, advance))
+                self.route.send(requests, self._budget, partial(self._receive, asking, advance))
 
     def _open_jobs(self) -> list[_Job]:
         return [job for job in self._jobs if job.attempts_left]
@@ -89,83 +119,56 @@ class StageRun:
     def _slot(self, job: _Job) -> Request:
         # A served model's usable reply is filed under the first attempt and its failures are not
         # filed, so a rerun repeats only what never worked. A repeatable model would fail again.
-        return job.request if self._route.repeatable else job.prompt.request
+        return job.request if self.route.repeatable else job.prompt.request
 
     def _recall(self, job: _Job, stored: Reply | None) -> bool:
-        """Settle a job from a results file or the cache; return whether it moved on."""
-        if delivered := self._route.delivered(job.request, self._budget):
+        """Use a results file or the cache for a job; return whether it moved on."""
+        if delivered := self.route.delivered(job.request, self._budget):
             self._accept(job, delivered)
             return True
-        if stored is None or not (self._route.repeatable or _fault(job, stored) is None):
+        if stored is None or not (job.read(stored) or self.route.repeatable):
             return False
         self._budget.usage.cached += 1
-        self._settle(job, stored)
+        self._conclude(job, stored)
         return True
 
-    def _receiver(
-        self, asking: dict[str, list[_Job]], advance: Callable[[int], None]
-    ) -> Callable[[Request, Reply | Failure], None]:
-        def receive(request: Request, outcome: Reply | Failure) -> None:
-            self._budget.count_tokens(outcome)
-            for job in asking[request.key]:
-                self._accept(job, outcome)
-            advance(1)
-            self._stop_if_hopeless(outcome)
-
-        return receive
+    def _receive(
+        self,
+        asking: dict[str, list[_Job]],
+        advance: Callable[[int], None],
+        request: Request,
+        outcome: Reply | Failure,
+    ) -> None:
+        self._budget.count_tokens(outcome)
+        for job in asking[request.key]:
+            self._accept(job, outcome)
+        advance(1)
+        self._stop_if_hopeless(outcome)
 
     def _accept(self, job: _Job, outcome: Reply | Failure) -> None:
-        slot = self._slot(job)
-        self._settle(job, outcome)
-        self._budget.usage.unusable += not job.answered
-        if isinstance(outcome, Reply) and (job.answered or self._route.repeatable):
-            self._cache.put(self._route, slot, outcome)
+        usable = job.read(outcome)
+        self._budget.usage.unusable += not usable
+        if isinstance(outcome, Reply) and (usable or self.route.repeatable):
+            self._cache.put(self.route, self._slot(job), outcome)
+        self._conclude(job, outcome)
 
-    def _settle(self, job: _Job, outcome: Reply | Failure) -> None:
-        fault = outcome.reason if isinstance(outcome, Failure) else _fault(job, outcome)
-        if job.request is job.prompt.request:
-            self._first_attempts += 1
-            self._reasons.update([fault] if fault else [])
-        if fault is None or (isinstance(outcome, Failure) and outcome.final):
-            job.attempts_left = 0
-            return
-        retry = self._retry(job, cut_off=isinstance(outcome, Reply) and outcome.cut_off)
-        job.attempts_left = 0 if retry == job.request else job.attempts_left - 1
-        job.request = retry
-
-    def _retry(self, job: _Job, cut_off: bool) -> Request:
-        request = job.request
-        temperature = round(request.temperature + _WARMER_BY * job.prompt.warmer, 6)
-        may_differ = temperature > 0 or not self._route.repeatable
-        return replace(
-            request,
-            temperature=temperature,
-            max_tokens=2 * job.prompt.request.max_tokens if cut_off else request.max_tokens,
-            attempt=request.attempt + may_differ,
-        )
+    def _conclude(self, job: _Job, outcome: Reply | Failure) -> None:
+        first_time = job.prompt.request.key not in self._tried
+        self._tried.add(job.prompt.request.key)
+        if job.fault:
+            self._first_faults[job.fault] += first_time
+            self._failed += first_time
+            job.prepare_retry(outcome, self.route.repeatable)
 
     def _stop_if_hopeless(self, latest: Reply | Failure) -> None:
-        failed, made = self._reasons.total(), self._first_attempts
-        # Four standard errors over a half: 17 failures in a row, or 71 in the first 100.
-        if self._stage.patient or failed <= made / 2 + 2 * math.sqrt(made):
+        tried = len(self._tried)
+        # Four standard errors over a half: the first 17 all fail, or 71 of the first 100.
+        if self.stage.patient or self._failed <= tried / 2 + 2 * math.sqrt(tried):
             return
-        example = (
-            f" The last was {latest.text[:_EXCERPT_LENGTH]!r}." if isinstance(latest, Reply) else ""
-        )
+        text = latest.text[:_EXCERPT_LENGTH] if isinstance(latest, Reply) else ""
         raise HowhardError(
-            f"{self._stage.label} stopped early: {failed} of {made} replies from "
-            f"{self._route.name} were unusable, most often because "
-            f"{self._reasons.most_common(1)[0][0]}.{example} Try another model."
+            f"{self.stage.label} stopped early: {self._failed} of {tried} calls to "
+            f"{self.route.name} failed, most often because "
+            f"{self._first_faults.most_common(1)[0][0].rstrip('.')}."
+            + (f" The last reply began {text!r}. Try another model." if text else "")
         )
-
-
-def _fault(job: _Job, reply: Reply) -> str | None:
-    """Read the reply into the job, or say why it is unusable."""
-    try:
-        job.value = job.prompt.read(reply)
-    except ValueError as error:
-        if reply.cut_off:
-            return "the reply was cut off"
-        return f"the reply was rejected ({' '.join(str(error).split())[:_EXCERPT_LENGTH]})"
-    job.answered = True
-    return None

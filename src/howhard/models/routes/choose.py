@@ -13,7 +13,10 @@ def choose_route(model: ModelSpec, concurrency: int | None, batches: BatchFolder
     """The route for a model. Nothing is loaded or contacted until a call is made."""
     if not isinstance(model, str):
         return OwnRoute(model, concurrency)
-    find_endpoint(model)
+    if endpoint := find_endpoint(model):
+        from howhard.models.routes.server import ServerRoute
+
+        return ServerRoute(model, endpoint, concurrency)
     prefix, _, name = model.partition("/")
     if prefix == "batch" and name:
         return BatchRoute(name, batches)

@@ -8,7 +8,8 @@ from howhard.errors import HowhardError
 from howhard.models.request import Failure, Reply, Request
 from howhard.models.routes import Receiver
 
-Call = Callable[[Request], Reply | Failure]
+# None stands for a call that was given up because the run is stopping.
+Call = Callable[[Request], Reply | Failure | None]
 
 
 def call_concurrently(
@@ -21,7 +22,7 @@ def call_concurrently(
     The threads are daemons, unlike an executor's, so that Ctrl-C need not wait for a slow server.
     """
     todo: SimpleQueue[Request | None] = SimpleQueue()
-    done: SimpleQueue[tuple[Request, Reply | Failure | Exception]] = SimpleQueue()
+    done: SimpleQueue[tuple[Request, Reply | Failure | Exception | None]] = SimpleQueue()
 
     def work() -> None:
         while request := todo.get():
@@ -42,13 +43,13 @@ def call_concurrently(
             try:
                 if isinstance(outcome, Exception):
                     errors.append(outcome)
-                else:
+                elif outcome:
                     receive(request, outcome)
             except HowhardError as error:
                 errors.append(error)
             if errors:
                 stop.set()
-            if not errors and (following := next(upcoming, None)):
+            if not stop.is_set() and (following := next(upcoming, None)):
                 todo.put(following)
             else:
                 in_flight -= 1

@@ -1,5 +1,6 @@
 """What a server will not take, known beforehand or learnt from its error messages."""
 
+import json
 import re
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -26,14 +27,17 @@ KNOWN_QUIRKS: dict[str | None, frozenset[Quirk]] = {
     "openrouter": frozenset({Quirk.NO_BOUNDS}),
 }
 
-_REFUSALS = (
-    ("temperature", r"temperature", Quirk.NO_TEMPERATURE),
-    ("logprobs", r"log.?prob", Quirk.NO_LOGPROBS),
-    ("max_tokens", r"max_tokens", Quirk.NO_MAX_TOKENS),
-    ("max_completion_tokens", r"max_completion_tokens", Quirk.NO_MAX_COMPLETION_TOKENS),
-    ("response_format", r"response.?format|schema|structured.?output|grammar", Quirk.NO_SCHEMA),
-    ("messages", r"system.{0,20}(role|message|prompt)|developer instr|'system'", Quirk.NO_SYSTEM),
-)
+_BOUNDS = r"(?:min|max)(?:Items|Length|imum)"
+# Quirk -> what the body that was sent holds, and what the error says.
+_REFUSALS = {
+    Quirk.NO_LOGPROBS: ('"logprobs":', r"log.?prob"),
+    Quirk.NO_TEMPERATURE: ('"temperature":', r"temperature"),
+    Quirk.NO_MAX_TOKENS: ('"max_tokens":', r"max_tokens"),
+    Quirk.NO_MAX_COMPLETION_TOKENS: ('"max_completion_tokens":', r"max_completion_tokens"),
+    Quirk.NO_BOUNDS: (f'"{_BOUNDS}": [-0-9]', _BOUNDS),
+    Quirk.NO_SCHEMA: ('"response_format":', r"response.?format|schema|structured.?output|grammar"),
+    Quirk.NO_SYSTEM: ('"role": "system"', r"\bsystem\b|developer instruction|must alternate"),
+}
 
 
 def batch_quirks(model: str) -> frozenset[Quirk]:
@@ -44,7 +48,8 @@ def batch_quirks(model: str) -> frozenset[Quirk]:
 
 def refused_quirk(message: str, body: Mapping[str, Any]) -> Quirk | None:
     """The quirk that an error message reveals about the body that was sent."""
-    for field, pattern, quirk in _REFUSALS:
-        if field in body and re.search(pattern, message, re.IGNORECASE):
+    posted = json.dumps(body)
+    for quirk, (sent, said) in _REFUSALS.items():
+        if re.search(sent, posted) and re.search(said, message, re.IGNORECASE):
             return quirk
     return None
