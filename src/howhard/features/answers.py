@@ -37,6 +37,10 @@ def _per_step(pattern: str) -> pl.Expr:
     return _steps.list.eval(pl.element().str.count_matches(pattern))
 
 
+def _stems(text: pl.Expr) -> pl.Expr:
+    return text.str.extract_all(r"\p{L}{3,}").list.eval(pl.element().str.head(4))
+
+
 _text = pl.col("solution")
 _steps = pl.col("steps")
 _given = pl.col("question_numbers")
@@ -45,6 +49,10 @@ _results = pl.col("results")
 _operands = pl.col("operands")
 _length = _text.str.count_matches(r"\S+")
 _is_worked = _text.str.contains("=", literal=True)
+_unstated = _operands.list.set_difference(_given).list.set_difference(_results)
+_repeated = _operands.list.eval(pl.element().filter(pl.element().is_duplicated()))
+_operations = _text.str.count_matches(numbers.OPERATION)
+_CONVERSIONS = [7.0, 12.0, 24.0, 30.0, 52.0, 60.0, 365.0, 1000.0, 3600.0]
 
 _WORKING = (
     _answer("words", _length, "has {n} or more words"),
@@ -61,7 +69,7 @@ _WORKING = (
     ),
     _answer(
         "operations",
-        _text.str.count_matches(numbers.OPERATION),
+        _operations,
         "has {n} or more arithmetic operations",
         "has an arithmetic operation",
     ),
@@ -99,6 +107,22 @@ _WORKING = (
     _answer(
         "brackets", _text.str.contains(r"\([^()]*[-+*/][^()]*\)"), "has a calculation in brackets"
     ),
+    _answer(
+        "extra_operations",
+        (_operations - _given.list.len()).clip(lower_bound=0),
+        "has at least {n} more operations than the question has numbers",
+        "has more operations than the question has numbers",
+    ),
+    _answer(
+        "ends_subtracting",
+        _steps.list.last().str.contains(numbers.OPERATIONS["subtractions"]),
+        "has a subtraction in its last step",
+    ),
+    _answer(
+        "ends_dividing",
+        _steps.list.last().str.contains(numbers.OPERATIONS["divisions"]),
+        "has a division in its last step",
+    ),
     _answer("decimals", _text.str.contains(r"\.[0-9]*[1-9]"), "uses decimals"),
     _answer("percentages", _text.str.contains(numbers.PERCENT), "uses percentages"),
 )
@@ -113,9 +137,20 @@ _QUANTITIES = (
     ),
     _answer(
         "unstated_numbers",
-        _operands.list.set_difference(_given).list.set_difference(_results).list.len() * _is_worked,
+        _unstated.list.len() * _is_worked,
         "uses {n} or more numbers that are neither given nor worked out",
         "uses a number that is neither given nor worked out",
+    ),
+    _answer(
+        "conversion",
+        _is_worked & _unstated.list.eval(pl.element().is_in(_CONVERSIONS)).list.any(),
+        "uses a usual conversion factor (7, 12, 60) that is not given",
+    ),
+    _answer(
+        "out_of_order",
+        _is_worked
+        & (_given.list.head(2).list.set_intersection(_used.list.head(2)).list.len() == 0),
+        "starts its working from numbers other than the question's first two",
     ),
     _answer(
         "unused_numbers",
@@ -135,6 +170,19 @@ _QUANTITIES = (
         "reuses a number {n} or more times",
         "uses the same number twice",
     ),
+    _answer(
+        "reused_results",
+        _repeated.list.set_intersection(_results).list.len(),
+        "uses {n} or more of its intermediate results more than once",
+        "uses an intermediate result more than once",
+    ),
+    _answer(
+        "reused_givens",
+        _repeated.list.set_intersection(_given).list.len(),
+        "uses {n} or more of the question's numbers more than once",
+        "uses one of the question's numbers more than once",
+    ),
+    _answer("digits", _text.str.count_matches("[0-9]"), "has {n} or more digits", "has a number"),
     _answer(
         "coinciding_results",
         _results.list.set_intersection(_given).list.len(),
@@ -159,6 +207,11 @@ _QUANTITIES = (
         numbers.significant_digits(pl.col("final")),
         "ends on a number with {n} or more significant digits",
         "has a number",
+    ),
+    _answer(
+        "final_separator",
+        pl.col("final").str.contains(",", literal=True),
+        "ends on a number written with a thousands separator",
     ),
     _answer(
         "final_given",
@@ -186,6 +239,28 @@ _FORM = (
         "rarest_word",
         pl.col("answer.rarest"),
         "has a word of rarity {n} or more (3 is everyday, 6 is rare)",
+    ),
+    _answer("distinct_words", pl.col("answer.distinct"), "uses {n} or more different words"),
+    _answer(
+        "new_words",
+        _stems(_text).list.set_difference(_stems(pl.col("question_lower"))).list.len(),
+        "brings in {n} or more words that are not in the question",
+        "brings in a word that is not in the question",
+    ),
+    _answer(
+        "skipped_words",
+        _stems(pl.col("question_lower")).list.set_difference(_stems(_text)).list.len() * _is_worked,
+        "leaves {n} or more of the question's words out of its working",
+    ),
+    _answer(
+        "words_per_step",
+        _length / _steps.list.len().clip(lower_bound=1),
+        "averages {n} or more words a step",
+    ),
+    _answer(
+        "and_question_words",
+        pl.col("answer.words") + pl.col("question.words"),
+        "and the question have {n} or more words together",
     ),
     _answer(
         "relative_length",

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
+from howhard.data.items import Items
 from howhard.features.answers import ANSWERS, with_solution
 from howhard.features.choices import CHOICES
 from howhard.features.numbers import numbers_in
@@ -22,6 +23,7 @@ _SCHEMA = {
     "choices": pl.List(pl.String),
     "key": pl.Int64(),
 }
+_POINTER = len("(10)")
 _BATCH_ROWS = 10_000  # Bounds the memory that lists of words take.
 
 
@@ -78,6 +80,22 @@ def feature_matrix(
         return Features(tuple(names), np.empty((len(texts), len(names))))
     batches = [_compute(batch, names, language) for batch in parts.iter_slices(_BATCH_ROWS)]
     return Features(tuple(names), np.concatenate(batches))
+
+
+def item_features(
+    items: Items, *, language: str = "en", names: Sequence[str] | None = None
+) -> Features:
+    """Count the properties of items as read, by default all of them.
+
+    Options written inside a question count as its choices. An answer that only points to a choice,
+    such as "(B)", is read as that choice's text.
+    """
+    keys = items.reference_choices()
+    answers = [
+        options[key] if options and key is not None and len(answer or "") <= _POINTER else answer
+        for answer, options, key in zip(items.answers, items.options, keys, strict=True)
+    ]
+    return feature_matrix(items.texts, answers, items.options, keys, language=language, names=names)
 
 
 def _compute(parts: pl.DataFrame, names: Sequence[str], language: str) -> Floats:

@@ -21,16 +21,20 @@ OPERATION = "|".join(OPERATIONS.values())
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _TEENS = "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {
+CARDINALS = {
     **{word: value for value, word in enumerate(f"{_UNITS} {_TEENS}".split())},
     **{word: 10 * value for value, word in enumerate(_TENS.split(), start=2)},
+}
+_SPELLED = {
+    **CARDINALS,
     **{"hundred": 100, "thousand": 1000, "million": 10**6, "dozen": 12},
     **{"half": 2, "twice": 2, "double": 2, "thrice": 3, "triple": 3},
 }
 SPELLED_NUMBER = whole_words(" ".join(_SPELLED))
+NUMBER = f"{NUMERAL}|{SPELLED_NUMBER}"
 
 
-def numbers_in(text: pl.Expr, pattern: str = f"{NUMERAL}|{SPELLED_NUMBER}") -> pl.Expr:
+def numbers_in(text: pl.Expr, pattern: str = NUMBER) -> pl.Expr:
     """List the values that `pattern` finds in lower-case text, in digits or in English words."""
     found = pl.element().str.replace_all(",", "", literal=True)
     spelled = found.replace_strict(_SPELLED, default=None, return_dtype=pl.Float64)

@@ -7,6 +7,9 @@ from howhard.features.properties import Property, whole_words
 
 _text = pl.col("question_lower")
 _numbers = pl.col("question_numbers")
+_numbers_by_sentence = pl.col("sentences").list.eval(
+    pl.element().str.to_lowercase().str.count_matches(numbers.NUMBER)
+)
 
 
 def _flag(name: str, pattern: str, claim: str) -> Property:
@@ -53,6 +56,23 @@ _ARITHMETIC = (
         numbers.SPELLED_NUMBER,
         "gives {n} or more numbers in words",
         "gives a number in words",
+    ),
+    _count(
+        "densest_sentence",
+        _numbers_by_sentence.list.max(),
+        "has a sentence with {n} or more numbers",
+        "gives a number",
+    ),
+    _count(
+        "numberless_sentences",
+        _numbers_by_sentence.list.count_matches(0),
+        "has {n} or more sentences without a number",
+        "has a sentence without a number",
+    ),
+    _count(
+        "words_per_number",
+        pl.when(_numbers.list.len() > 0).then(pl.col("question.words") / _numbers.list.len()),
+        "gives numbers, with {n} or more words to each",
     ),
     _count("largest_number", _numbers.list.max(), "has a number of {n} or more"),
     _count(

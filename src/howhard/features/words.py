@@ -69,7 +69,7 @@ def guess_language(texts: Sequence[str | None]) -> str:
         # Read directly: wordfreq would keep all forty lists in memory.
         bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
         everyday = [word for band in bands[: round(100 * (9 - _EVERYDAY_ZIPF))] for word in band]
-        return words.is_in(everyday).sum() / max(1, len(words))
+        return int(words.is_in(everyday).sum()) / max(1, len(words))
 
     if (english := everyday_share("en")) >= _FLUENT_SHARE:
         return "en"

@@ -1,7 +1,8 @@
 """A hypothesis: one sentence that is true or false of each item."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 Source = Literal["builtin", "model", "user"]
 About = Literal["question", "answer", "metadata"]
@@ -44,3 +45,11 @@ class Hypothesis:
     source: Source
     about: About = "question"
     rule: Threshold | Category | None = None
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """The hypothesis that `dataclasses.asdict` turned into JSON values."""
+        rule = stored["rule"]
+        if rule is not None:
+            rule = Category(**rule) if "column" in rule else Threshold(**rule)
+        return cls(stored["sentence"], stored["source"], stored["about"], rule)

@@ -5,8 +5,8 @@ The `Items` that a source receives keep none of the input's other columns, excep
 hypotheses, so that a difficulty cannot reach it through them.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from howhard.arrays import Bools, Floats, Ints
@@ -49,12 +49,15 @@ class Candidates:
         from its difficulties or are not labelled on it.
     dropped
         Those of `hypotheses` that the source gave up on. They are listed but never selected.
+    notes
+        Further columns of ``hypotheses.csv``, for any of the hypotheses.
     """
 
     hypotheses: tuple[Hypothesis, ...]
     labels: Floats
     verification_only: bool = False
     dropped: frozenset[Hypothesis] = frozenset()
+    notes: Mapping[Hypothesis, Mapping[str, str | float | None]] = field(default_factory=dict)
 
 
 class HypothesisSource(Protocol):

@@ -1,0 +1,182 @@
+"""Stability selection by LASSO, with a penalty set by what shuffled difficulties would give."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from howhard.arrays import Bools, Floats, Ints
+from howhard.methods.explain.design import Design
+
+SUBSAMPLES = 100
+STABILITY = 0.6
+"""The share of subsamples in which a hypothesis must be picked."""
+MOST_SELECTED = 15
+NEAR_REPEAT = 0.7
+"""Two hypotheses say much the same if their labels correlate this strongly."""
+FALSE_ALARMS = 0.025
+"""The chance of selecting anything from a source that has nothing to do with difficulty."""
+
+_SHUFFLES, _SHUFFLES_AT_ONCE = 1000, 100
+_BLOCKS, _BLOCKS_LEFT_OUT = 20, 5
+_LEAST_PENALTY = 2.0  # In standard errors.
+_LEAST_NOISE = 0.25  # Of the spread of difficulty; keeps the LASSO well posed on a perfect fit.
+_LEAST_T = 2.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What stability selection made of some candidates.
+
+    Attributes
+    ----------
+    chosen
+        Positions of the selected candidates, strongest first.
+    stability
+        For each candidate, the share of subsamples that picked it or another threshold of its
+        property, or a near-repeat.
+    strength
+        Orders the candidates: the mean size of the LASSO's weight, or for those it never picked,
+        a negative number that rises with their correlation with difficulty.
+    p_value
+        How often shuffled difficulties gave some candidate as strong a correlation as the best.
+    """
+
+    chosen: list[int]
+    stability: Floats
+    strength: Floats
+    p_value: float
+
+
+def select(
+    design: Design, families: Ints, eligible: Bools, *, cutoff: float = STABILITY, seed: int = 0
+) -> Selection:
+    """Select a short list of candidates without near-repeats.
+
+    Parameters
+    ----------
+    families
+        Candidates with the same number are thresholds of one property: at most one is selected.
+    eligible
+        The others are never selected, but count among the things that were tried.
+    cutoff
+        The least stability.
+    """
+    rng = np.random.default_rng(seed)
+    x, y = design.labels, design.difficulty
+    if not (x.any() and y.std() > 0):
+        return Selection([], np.zeros(families.size), np.full(families.size, -1.0), 1.0)
+    y = y / y.std()
+    correlations = x.T @ y / y.size
+    chance = _best_by_chance(design, y, rng)
+    best = np.abs(correlations).max() * (1 - 1e-9)
+    p_value = float((1 + (chance >= best).sum()) / (1 + chance.size))
+    penalty = max(float(np.quantile(chance, 0.5)), _LEAST_PENALTY / np.sqrt(y.size))
+    lasso = _Lasso(x, y, np.sign(correlations) * eligible, rng)
+    weights = lasso.on_subsamples(penalty * lasso.noise(penalty), rng)
+
+    same_family = families[:, None] == families
+    repeats = same_family | (np.abs(lasso.gram) >= NEAR_REPEAT * y.size)
+    stability = ((weights > 0).astype(np.float32) @ repeats > 0).mean(axis=0) * eligible
+    weight = weights.mean(axis=0)
+    strength = np.where(weight > 0, weight, np.abs(correlations) - 1)
+    order = np.lexsort((-strength, -np.bincount(families, weight)[families]))
+    stable = order[(stability[order] >= cutoff) & (weight[order] > 0)]
+    chosen = _without_repeats(stable.tolist(), repeats) if p_value <= FALSE_ALARMS else []
+    return Selection(prune(design, chosen[:MOST_SELECTED]), stability, strength, p_value)
+
+
+def merge(design: Design) -> list[int]:
+    """Make one short list of all the design's columns. Of near-repeats, the earlier stays."""
+    x = design.labels
+    repeats = np.abs(x.T @ x) >= NEAR_REPEAT * len(x)
+    return prune(design, _without_repeats(range(x.shape[1]), repeats))
+
+
+def prune(design: Design, columns: Sequence[int]) -> list[int]:
+    """Drop the weakest column of a joint fit until few are left and each adds to the others."""
+    kept, y = list(columns), design.difficulty
+    while kept:
+        x = design.labels[:, kept]
+        inverse = np.linalg.inv(x.T @ x + 1e-6 * np.eye(len(kept)))
+        weights = inverse @ (x.T @ y)
+        variance = np.sum((y - x @ weights) ** 2) / max(design.freedom - len(kept), 1)
+        # Signed, so that a hypothesis cannot stay as "easier" when its own items are harder.
+        t = weights * np.sign(x.T @ y) / np.sqrt(np.diag(inverse) * (variance + 1e-12 * y.var()))
+        if len(kept) <= MOST_SELECTED and t.min() >= _LEAST_T:
+            break
+        kept.pop(int(t.argmin()))
+    return kept
+
+
+def _without_repeats(ranked: Sequence[int], repeats: Bools) -> list[int]:
+    kept: list[int] = []
+    for candidate in ranked:
+        if not repeats[candidate, kept].any():
+            kept.append(candidate)
+    return kept
+
+
+def _best_by_chance(design: Design, y: Floats, rng: np.random.Generator) -> Floats:
+    """The strongest correlation of any candidate, for each shuffle of `y` within groups."""
+    by_group = np.argsort(design.groups, kind="stable")
+    shuffled = np.empty((_SHUFFLES_AT_ONCE, y.size), dtype=np.float32)
+    x = design.labels.astype(np.float32)
+    best = []
+    for _ in range(_SHUFFLES // _SHUFFLES_AT_ONCE):
+        shuffled[:, by_group] = y[np.argsort(design.groups + rng.random(shuffled.shape), axis=1)]
+        best.append(np.abs(shuffled @ x).max(axis=1))
+    return np.concatenate(best).astype(np.float64) / y.size
+
+
+class _Lasso:
+    """LASSO fits on subsets of the rows, in which each weight keeps its given sign.
+
+    Rows are dealt into blocks once and a subsample is a choice of blocks, so the cost of the
+    hundred fits does not grow with the number of items.
+    """
+
+    def __init__(self, x: Floats, y: Floats, signs: Floats, rng: np.random.Generator) -> None:
+        self.x, self.y, self.signs = x, y, signs
+        self.blocks = rng.permutation(y.size) % _BLOCKS
+        parts = (x[self.blocks == block] * signs for block in range(_BLOCKS))
+        self.block_grams = [part.T @ part for part in parts]
+        self.gram = np.sum(self.block_grams, axis=0)
+
+    def noise(self, penalty: float) -> float:
+        """The spread of what a fit leaves unexplained, as in the scaled LASSO (Sun, Zhang 2012)."""
+        noise = 1.0
+        for _ in range(4):
+            weights = self._fit(penalty * noise, []) * self.signs
+            noise = max(float(np.std(self.y - self.x @ weights)), _LEAST_NOISE)
+        return noise
+
+    def on_subsamples(self, penalty: float, rng: np.random.Generator) -> Floats:
+        """The size of each weight, with a row for each subsample."""
+        draws = (rng.permutation(_BLOCKS)[:_BLOCKS_LEFT_OUT] for _ in range(SUBSAMPLES))
+        return np.array([self._fit(penalty, left_out.tolist()) for left_out in draws])
+
+    def _fit(self, penalty: float, left_out: list[int]) -> Floats:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import lasso_path
+
+        used = ~np.isin(self.blocks, left_out)
+        y, gram = self.y * used, self.gram.copy()
+        for block in left_out:
+            gram -= self.block_grams[block]
+        # Near-repeats trade weight slowly; how they share it does not matter here.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            path = lasso_path(
+                self.x,
+                y,
+                alphas=[penalty * used.mean()],
+                precompute=gram,
+                Xy=self.x.T @ y * self.signs,
+                positive=True,
+                copy_X=False,
+                check_input=False,
+                tol=1e-3,
+            )
+        weights: Floats = path[1][:, 0]
+        return weights

@@ -1,0 +1,112 @@
+"""The verb `explain`."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Bools
+from howhard.data.responses import ResponseOptions, ResponseSource
+from howhard.data.runs import Run
+from howhard.data.tables import TableSource
+from howhard.errors import InputError
+from howhard.features import guess_language
+from howhard.methods.explain.output import as_run
+from howhard.methods.explain.pools import Pools
+from howhard.methods.explain.rules import BuiltinSource, ColumnSource
+from howhard.methods.explain.sources import HypothesisSource
+from howhard.methods.explain.study import run_study
+from howhard.methods.explain.target import Target, read_target
+
+
+def explain(
+    responses: "ResponseSource | Sequence[ResponseSource] | None" = None,
+    items: "TableSource | None" = None,
+    *,
+    difficulty: str | None = None,
+    scale: str | Sequence[str] | None = None,
+    group: str | None = None,
+    hypothesis_column: str | Sequence[str] = (),
+    language: str | None = None,
+    seed: int = 0,
+    **options: Unpack[ResponseOptions],
+) -> Run:
+    """Find a short list of sentences that explain why some items are harder than others.
+
+    Follows Cui, Zheng, Debelak and Sachan (2026): hypotheses are selected by LASSO on subsamples
+    of the training items, and judged once on a test pool that took no part.
+
+    Parameters
+    ----------
+    responses
+        Anything that `measure` takes, or a run of `measure`.
+    items
+        The questions, with reference answers and choices if there are any.
+    difficulty
+        A numeric or ordered column of `items` to explain, in place of responses.
+    scale
+        That column's levels from easiest to hardest, where their order is not a usual one.
+    group
+        A column such as the task. Hypotheses must then explain differences within its groups.
+    hypothesis_column
+        Yes/no or category columns to try as hypotheses.
+    language
+        The code of the questions' language, for word frequencies. By default it is guessed.
+
+    Returns
+    -------
+    Run
+        Each item's ``difficulty``, ``pool`` and ``predicted``, and the tables ``hypotheses`` and
+        ``labels``. `predict` and `edit` take it as their run.
+    """
+    target = read_target(responses, items, difficulty, scale, options)
+    read = target.items
+    named = [hypothesis_column] if isinstance(hypothesis_column, str) else hypothesis_column
+    columns = tuple(dict.fromkeys(_other_column(target, name) for name in named))
+    groups = _groups(target, group) if group else None
+    pools = Pools.draw(read, _measured(target), groups, seed=seed)
+    language = language or guess_language(read.texts)
+
+    sources: dict[str, HypothesisSource] = {"builtin": BuiltinSource(language)}
+    if columns:
+        sources["columns"] = ColumnSource(columns)
+    known = target.known_from(pools.training)
+    study = run_study(read, known, pools, sources, columns=columns, seed=seed)
+    settings = {
+        "difficulty": target.column,
+        "group": None if groups is None else groups.name,
+        "hypothesis_columns": columns,
+        "language": language,
+        "seed": seed,
+    }
+    return as_run(target, study, settings)
+
+
+def _measured(target: Target) -> Bools:
+    measured = ~np.isnan(target.difficulty)
+    if measured.sum() > 1 and np.ptp(target.difficulty[measured]) == 0:
+        raise InputError(
+            f"Every item of {target.items.table.origin} has the same difficulty, so there is "
+            "nothing to explain. Give items that differ in it."
+        )
+    return measured
+
+
+def _other_column(target: Target, name: str) -> str:
+    column = target.items.table.column(name)
+    if column == target.column:
+        raise InputError(f"{column!r} is the difficulty itself. Name another column.")
+    return column
+
+
+def _groups(target: Target, name: str) -> pl.Series:
+    table = target.items.table
+    groups = table.text(_other_column(target, name)).fill_null("")
+    measured = groups.filter(~np.isnan(target.difficulty))
+    if measured.n_unique() > max(len(measured) / 2, 1):
+        raise InputError(
+            f"{table.origin}, column {groups.name!r} has {measured.n_unique():,} different values "
+            f"in {len(measured):,} items. Give --group a column whose groups hold several items."
+        )
+    return groups
