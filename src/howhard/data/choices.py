@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, takewhile
 from string import ascii_uppercase
 from typing import Any
@@ -31,10 +31,15 @@ def choice_columns(table: Table, named: str | None) -> list[str]:
         return [table.column(name) for name in ([named] if table.find(named) else named.split(","))]
     if listed := table.find(*names.CHOICES):
         return [listed]
+    return spread_choices(table.find)
+
+
+def spread_choices(find: Callable[[str], str | None]) -> list[str]:
+    """Return columns such as option1, option2 or A, B, C, given a way to look one up."""
     series = [(prefix, ascii_uppercase) for prefix in (*_PREFIXES, "")]
     numbered = [(prefix, count(start)) for prefix in _PREFIXES for start in (0, 1)]
     for prefix, labels in (*numbered, *series):
-        found = takewhile(bool, (table.find(f"{prefix}{label}") for label in labels))
+        found = takewhile(bool, (find(f"{prefix}{label}") for label in labels))
         if len(columns := [name for name in found if name]) > 1:
             return columns
     return []

@@ -3,11 +3,14 @@
 from howhard.errors import InputError
 
 FILE_BYTES = 2_000_000_000
-CELLS = 500_000_000
+CELLS = 250_000_000
 COLUMNS = 250_000
+ITEMS = 5_000_000
 CELL_CHARACTERS = 1_000_000
 WORKBOOK_BYTES = 1_000_000_000
 WORKBOOK_CELLS = 50_000_000
+ARCHIVE_BYTES = 50_000_000_000
+SAMPLE_BYTES = 200_000_000
 
 
 def check(amount: int, limit: int, unit: str, origin: object) -> None:

@@ -51,7 +51,7 @@ MODEL = (
     "participant",
 )
 SCORE = ("correct", "is_correct", "correctness", "score", "resp", "acc", "exact_match")
-ATTEMPT = ("attempt", "epoch", "trial", "repeat")
+ATTEMPT = ("attempt", "epoch", "trial", "repeat", "run", "seed", "wave", "rater")
 
 
 def fold(name: str) -> str:

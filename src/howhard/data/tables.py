@@ -33,16 +33,16 @@ class ReadOptions(TypedDict, total=False):
 
 
 def read_table(
-    source: TableSource, options: ReadOptions | None = None, *, compact: bool = False
+    source: TableSource, options: ReadOptions | None = None, *, responses: bool = False
 ) -> Table:
     """Read a file, a Polars or pandas frame, a list of records, or the items of a run.
 
     Parameters
     ----------
-    compact
-        Allow Enum columns in place of text, which suits large tables of responses.
+    responses
+        The table holds responses: many cells, and few different ones. See `Table.words`.
     """
-    table = _any_table(source, options or {}, compact)
+    table = _any_table(source, options or {}, responses)
     if table.frame.is_empty():
         raise InputError(
             f"{table.origin} has no rows of data. Its first row must name the columns."
@@ -50,11 +50,11 @@ def read_table(
     return table
 
 
-def _any_table(source: Any, options: ReadOptions, compact: bool) -> Table:
+def _any_table(source: Any, options: ReadOptions, responses: bool) -> Table:
     if isinstance(source, runs.Run):
         return Table(source.items, f"the {source.command} result")
     if isinstance(source, str | os.PathLike):
-        return _from_path(Path(source).expanduser(), options, compact)
+        return _from_path(Path(source).expanduser(), options, responses)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return Table(source.lazy().collect(), "the table")
     if isinstance(source, list):
@@ -67,14 +67,14 @@ def _any_table(source: Any, options: ReadOptions, compact: bool) -> Table:
     )
 
 
-def _from_path(path: Path, options: ReadOptions, compact: bool) -> Table:
+def _from_path(path: Path, options: ReadOptions, responses: bool) -> Table:
     if runs.is_run(path):
         frame = runs.open_run(path).items
         return Table(frame, str(path / "items.csv"), np.arange(frame.height) + 2)
     if (stored := runs.stored_table(path)) is not None:
         return Table(stored, str(path), np.arange(stored.height) + 2)
     return read_file(
-        path, encoding=options.get("encoding"), sheet=options.get("sheet"), compact=compact
+        path, encoding=options.get("encoding"), sheet=options.get("sheet"), responses=responses
     )
 
 

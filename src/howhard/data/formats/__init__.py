@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from howhard.data import limits
 from howhard.data.formats.delimited import read_delimited
 from howhard.data.formats.parquet import read_parquet
 from howhard.data.formats.records import read_records
@@ -9,15 +10,16 @@ from howhard.data.formats.table import Table
 from howhard.data.formats.text import read_text
 from howhard.errors import InputError
 
-__all__ = ["Table", "file_suffix", "read_file", "read_text"]
+__all__ = ["JSON_SUFFIXES", "TABLE_SUFFIXES", "Table", "file_suffix", "read_file", "read_text"]
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonlines")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
 
 def read_file(
-    path: Path, *, encoding: str | None = None, sheet: str | None = None, compact: bool = False
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, responses: bool = False
 ) -> Table:
     """Read the table in a file, in the format that the file's name gives.
 
@@ -27,8 +29,8 @@ def read_file(
         For text files in none of UTF-8, UTF-16 and Windows-1252.
     sheet
         For workbooks with several tables.
-    compact
-        Store text columns as Enums, which suits large tables with few distinct cells.
+    responses
+        The file holds responses: many cells, and few different ones. See `Table.words`.
     """
     if not path.exists():
         raise InputError(f"{path} does not exist.")
@@ -38,13 +40,15 @@ def read_file(
     if suffix in WORKBOOK_SUFFIXES:
         from howhard.data.formats.excel import read_workbook
 
-        return read_workbook(path, sheet, compact=compact)
+        return read_workbook(path, sheet, responses=responses)
     if suffix in PARQUET_SUFFIXES:
-        return Table(read_parquet(path), str(path))
+        return Table(
+            read_parquet(path, most_rows=limits.CELLS if responses else limits.ITEMS), str(path)
+        )
     text = read_text(path, encoding)
     if suffix in JSON_SUFFIXES:
         return read_records(text, str(path))
-    return read_delimited(text, str(path), compact=compact)
+    return read_delimited(text, str(path), coded=responses)
 
 
 def file_suffix(path: Path) -> str:

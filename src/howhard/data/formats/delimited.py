@@ -17,14 +17,14 @@ _SEPARATORS = (",", "\t", ";", "|", _NO_SEPARATOR)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read_delimited(text: str, origin: str, *, compact: bool = False) -> Table:
+def read_delimited(text: str, origin: str, *, coded: bool = False) -> Table:
     """Read separated text. Rows are numbered as a spreadsheet shows them."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
-    return table_from_rows(_rows(text, separator, origin), origin, compact=compact)
+    return table_from_rows(_rows(text, separator, origin), origin, coded=coded)
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -21,11 +21,10 @@ _BLOCK_CELLS = 20_000
 Row = Sequence[str]
 
 
-def table_from_rows(rows: Iterable[Row], origin: str, *, compact: bool = False) -> Table:
+def table_from_rows(rows: Iterable[Row], origin: str, *, coded: bool = False) -> Table:
     """Build a table of text cells from a file's rows, which are read once and not kept.
 
-    With `compact`, columns are Enums over the file's distinct cells, so that a large table of
-    responses takes two to four bytes a cell.
+    With `coded`, the table stores each different cell once. See `Table.words`.
     """
     numbered = enumerate(rows, 1)
     head = list(islice(((number, row) for number, row in numbered if _filled(row)), HEAD_ROWS))
@@ -40,15 +39,14 @@ def table_from_rows(rows: Iterable[Row], origin: str, *, compact: bool = False) 
     if not kept.all():
         codes, numbers = codes[kept], numbers[kept]
     used = filled.any(axis=0)
-    if compact:
-        words = words.cast(pl.Enum(words))
-    words = words.scatter(0, None)
-    columns = [
-        words.gather(codes[:, index]).alias(name or f"{UNNAMED}{index + 1}")
-        for index, name in enumerate(header)
-        if name or used[index]
-    ]
-    return Table(pl.DataFrame(columns), origin, numbers)
+    kept_columns = [at for at, name in enumerate(header) if name or used[at]]
+    if len(kept_columns) < len(header):
+        codes = codes[:, kept_columns]
+    names = [header[at] or f"{UNNAMED}{position}" for position, at in enumerate(kept_columns, 1)]
+    check_names(names, origin)
+    frame = pl.from_numpy(np.asfortranarray(codes), schema=names, orient="row")
+    table = Table(frame, origin, numbers, words=words.scatter(0, None))
+    return table if coded else table.only(names)
 
 
 def find_header(rows: Sequence[Row]) -> int:

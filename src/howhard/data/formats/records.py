@@ -27,9 +27,14 @@ _PLAIN: dict[frozenset[type], type[pl.DataType]] = {
 _EXACT_INTEGERS = 2**53
 
 
-def json_values(text: str, origin: object) -> Iterator[tuple[int, Any]]:
-    """Yield each JSON value in a text, with the line it starts on."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
+def json_values(
+    text: str, origin: object, *, unique_keys: bool = True
+) -> Iterator[tuple[int, Any]]:
+    """Yield each JSON value in a text, with the line it starts on.
+
+    `unique_keys` refuses an object that repeats a key, which only a file edited by hand does.
+    """
+    decoder = json.JSONDecoder(object_pairs_hook=_object if unique_keys else None)
     position, counted, line = 0, 0, 1
     while True:
         while text[position : position + 1].isspace():

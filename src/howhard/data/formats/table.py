@@ -1,6 +1,7 @@
 """A frame that knows where it came from, so that every error can name the place."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -27,12 +28,16 @@ class Table:
         Each row's number in the file, where that is not its position counted from 1.
     unit
         What the file's rows are called.
+    words
+        Set only for responses. The frame then holds positions in this list of the different
+        cells, which takes a tenth of the memory; `cells` looks them up.
     """
 
     frame: pl.DataFrame
     origin: str
     row_numbers: Ints | None = None
     unit: str = "row"
+    words: pl.Series | None = None
 
     def __len__(self) -> int:
         return self.frame.height
@@ -81,9 +86,18 @@ class Table:
             )
         return found
 
+    def cells(self, name: str) -> pl.Series:
+        """Return a column as it was given."""
+        cells = self.frame.get_column(self.column(name))
+        return cells if self.words is None else self.words.gather(cells).alias(cells.name)
+
+    def only(self, columns: Sequence[str]) -> Self:
+        """Return some of the columns, as they were given."""
+        return replace(self, frame=pl.DataFrame(list(map(self.cells, columns))), words=None)
+
     def text(self, name: str) -> pl.Series:
         """Return a column as trimmed text, null where blank. The number 7.0 reads as ``7``."""
-        return as_text(self.frame[self.column(name)])
+        return as_text(self.cells(name))
 
     def filled(self, name: str) -> pl.Series:
         """Return a column as trimmed text, and refuse a blank cell in it."""
@@ -99,7 +113,7 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """Return a column as finite numbers, NaN where blank."""
-        cells = self.frame[self.column(name)]
+        cells = self.cells(name)
         numbers = as_numbers(cells)
         unread = ~np.isfinite(numbers) & ~is_blank(cells)
         if unread.any():
@@ -112,8 +126,8 @@ class Table:
 
     def values(self, name: str) -> list[Any]:
         """Return a column as Python values, with JSON lists and objects in text cells decoded."""
-        if self.frame[self.column(name)].dtype.is_nested():
-            return self.frame[self.column(name)].to_list()
+        if (cells := self.cells(name)).dtype.is_nested():
+            return cells.to_list()
         return [_decoded(cell) for cell in self.strings(name)]
 
     @cached_property

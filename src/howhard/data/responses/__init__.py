@@ -13,8 +13,8 @@ from howhard.data.items import Items, read_items
 from howhard.data.names import quoted
 from howhard.data.responses.assembly import Assembled, assemble
 from howhard.data.responses.matching import described_items, matched
-from howhard.data.responses.observed import Grid, Listed
-from howhard.data.responses.sources import ResponseOptions, Source, read_sources
+from howhard.data.responses.observed import Grid, Listed, Source
+from howhard.data.responses.sources import ResponseOptions, read_sources
 from howhard.data.responses.values import graded
 from howhard.data.scores import Scores
 from howhard.data.tables import TableSource
@@ -76,7 +76,7 @@ def read_responses(
     if threshold is not None and not 0 < threshold < np.inf:
         raise InputError(f"--threshold must be above 0, not {threshold}.")
     known = None if items is None else read_items(items, options, need_text=False)
-    read = list(read_sources(_several(sources), known, options))
+    read = read_sources(_several(sources), known, options)
     known = known or described_items(read)
     parts = [_graded(matched(source, known), threshold) for source in read]
     whole = assemble(parts)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,6 @@ import polars as pl
 
 from howhard.data import names
 from howhard.data.formats import Table
-from howhard.data.formats.cells import as_text
 from howhard.data.formats.grid import UNNAMED
 from howhard.data.items import Items, find_columns, read_items
 from howhard.data.responses.observed import Codes, Grid, Listed, distinct
@@ -69,8 +69,7 @@ def _long(table: Table, model: str | None, item: str, score: str) -> tuple[Liste
     else:
         models, model_codes = [Path(table.origin).stem], np.zeros(len(table), np.int32)
     item_ids, item_codes = _labels(table, item)
-    attempt = table.find(*names.ATTEMPT)
-    attempts, attempt_codes = _labels(table, attempt) if attempt else ([], None)
+    attempts, attempt_codes = _attempts(table)
     listed = Listed(
         models,
         item_ids,
@@ -97,31 +96,31 @@ def _described_items(table: Table, item: str) -> Items | None:
     if table.find("model", "solver") and columns.answer == table.find("answer"):
         # Beside a model's name, "answer" may as well be what the model said.
         kept.pop(columns.answer or "", None)
-    frame = _as_plain_text(table.frame.select(pl.col(name) for name in kept))
-    firsts = frame.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
-    described = Table(frame, table.origin, table.row_numbers, table.unit).take(firsts)
-    return read_items(described, {"id_column": item}, need_text=False)
-
-
-def _as_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.selectors.enum().cast(pl.String))
+    firsts = table.frame[list(kept)].to_struct().is_first_distinct().to_numpy()
+    return read_items(table.take(firsts).only(list(kept)), {"id_column": item}, need_text=False)
 
 
 def _labels(table: Table, column: str) -> tuple[list[str], Codes]:
     """Return a column's different labels and each row's position among them."""
     cells = table.frame[column]
-    if cells.dtype.is_nested() or cells.has_nulls():
-        return distinct(table.filled(column))
-    spellings = cells.unique(maintain_order=True)
-    if as_text(spellings).has_nulls():
-        table.filled(column)
-    labels, codes = distinct(as_text(spellings))
-    rows = cells.to_physical().replace_strict(spellings.to_physical(), pl.Series(codes))
-    return labels, rows.to_numpy()
+    firsts = table.take(cells.is_first_distinct().to_numpy())
+    labels, codes = distinct(firsts.filled(column))
+    return labels, cells.replace_strict(firsts.frame[column], pl.Series(codes)).to_numpy()
+
+
+def _attempts(table: Table) -> tuple[list[str], Codes | None]:
+    """Number the attempts. Several columns, such as wave and rater, count together."""
+    columns = [column for name in names.ATTEMPT if (column := table.find(name))]
+    if not columns:
+        return [], None
+    parts = [
+        pl.Series(labels).gather(codes) for labels, codes in map(partial(_labels, table), columns)
+    ]
+    return distinct(pl.select(pl.concat_str(parts, separator="/")).to_series())
 
 
 def _first_column_if_names(table: Table, known: Items | None) -> str | None:
-    first = table.frame.to_series(0)
+    first = table.cells(table.frame.columns[0])
     if known is not None and first.name in known.ids:
         return None
     scores = cell_scores(first)
@@ -186,9 +185,7 @@ def _transposed(table: Table, label: str) -> tuple[Grid, Items | None]:
     )
     if parts.text is None:
         return grid, None
-    frame = _as_plain_text(table.frame.drop(models))
-    items = Table(frame, table.origin, table.row_numbers, table.unit)
-    return grid, read_items(items, {"id_column": label}, need_text=False)
+    return grid, read_items(table.only(described), {"id_column": label}, need_text=False)
 
 
 def _score_columns(table: Table, others: Sequence[str | None], known: Items | None) -> list[str]:

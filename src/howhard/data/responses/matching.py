@@ -7,8 +7,7 @@ import polars as pl
 
 from howhard.data.items import Items, items_from_ids, read_items
 from howhard.data.names import quoted
-from howhard.data.responses.observed import Grid, Listed
-from howhard.data.responses.sources import Source
+from howhard.data.responses.observed import Grid, Listed, Source
 from howhard.data.tables import Table
 from howhard.errors import InputError
 
@@ -32,7 +31,7 @@ def described_items(sources: Sequence[Source]) -> Items:
 def matched(source: Source, items: Items) -> Grid | Listed:
     """Return a source's responses under the items' ids, and refuse one to an unknown item."""
     part = source.responses
-    if items.columns.id is None and part.item_ids != items.ids:
+    if items.columns.id is None and not source.logs and part.item_ids != items.ids:
         return replace(part, item_ids=_row_numbers(part, items))
     known = set(items.ids)
     unknown = [at for at, item_id in enumerate(part.item_ids) if item_id not in known]

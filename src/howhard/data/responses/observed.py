@@ -1,12 +1,14 @@
 """Responses as one source gave them, before they are checked and put together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from howhard.data.items import Items
 
 Codes = NDArray[np.int32]
 
@@ -75,6 +77,27 @@ class Grid:
             None if attempt is None else attempt[rows],
             tuple(attempts),
         )
+
+
+@dataclass(frozen=True)
+class Source:
+    """What one source holds.
+
+    Attributes
+    ----------
+    name
+        For the report, so without folders.
+    items
+        The items, if the source describes them.
+    logs, notes
+        How the source was read, for `Responses.provenance`.
+    """
+
+    name: str
+    responses: Grid | Listed
+    items: Items | None = None
+    logs: Sequence[dict[str, Any]] = ()
+    notes: Sequence[str] = ()
 
 
 def distinct(labels: pl.Series) -> tuple[list[str], Codes]:

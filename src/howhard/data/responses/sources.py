@@ -1,17 +1,21 @@
 """Read each kind of source: arrays, run folders, tables and evaluation logs."""
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from howhard.data import runs
+from howhard.data.formats import TABLE_SUFFIXES, file_suffix
 from howhard.data.items import Items, read_items
+from howhard.data.logs import Reader, find_logs, read_logs
+from howhard.data.logs.finding import has_keys
+from howhard.data.responses.from_logs import logs_source, py_irt_source
 from howhard.data.responses.layouts import read_layout
-from howhard.data.responses.observed import Grid, Listed
+from howhard.data.responses.observed import Grid, Source
 from howhard.data.tables import ReadOptions, Table, read_table
 from howhard.errors import InputError
 
@@ -24,43 +28,86 @@ class ResponseOptions(ReadOptions, total=False):
     threshold: float | None
 
 
-@dataclass(frozen=True)
-class Source:
-    """What one source holds.
-
-    Attributes
-    ----------
-    name
-        For the report, so without folders.
-    items
-        The items, if the source describes them.
-    logs, notes
-        How the source was read, for `Responses.provenance`.
-    """
-
-    name: str
-    responses: Grid | Listed
-    items: Items | None = None
-    logs: Sequence[dict[str, Any]] = ()
-    notes: Sequence[str] = ()
-
-
 def read_sources(
     sources: Sequence[Any], known: Items | None, options: ResponseOptions
-) -> Iterator[Source]:
-    """Read every source."""
-    for source in sources:
+) -> list[Source]:
+    """Read every source. All logs become one, since they share their metrics and model names."""
+    read = []
+    logs: dict[Path, Reader] = {}
+    for source in _without_repeats(_expanded(sources)):
         if isinstance(source, np.ndarray):
-            yield Source("array", _from_array(source, known))
+            read.append(Source("array", _from_array(source, known)))
         elif runs.is_run(source):
-            yield _from_run(runs.open_run(source), options)
+            read.append(_from_run(runs.open_run(source), options))
+        elif not isinstance(source, Path):
+            read.append(_from_table(source, known, options))
+        elif (found := find_logs(source)) is not None:
+            logs |= found
         else:
-            yield _from_table(source, known, options)
+            read += [_from_file(path, known, options) for path in _table_files(source, known)]
+    if logs:
+        files = {path: logs[path] for path in _without_repeats(sorted(logs))}
+        found_logs = read_logs(files, options.get("metric"), options.get("filter"))
+        read.append(logs_source(found_logs, known))
+    elif not read:
+        raise _no_responses(sources[0])
+    elif options.get("filter"):
+        raise InputError("--filter applies to lm-evaluation-harness logs, and none was given.")
+    return read
+
+
+def _expanded(sources: Sequence[Any]) -> Iterator[Any]:
+    """Turn texts into paths, and patterns that the shell left alone into their matches."""
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            yield source
+        elif os.path.exists(path := Path(source).expanduser()):  # noqa: PTH110 - never raises
+            yield path
+        elif matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207 - absolute too
+            yield from map(Path, matches)
+        else:
+            raise InputError(f"{path} does not exist, and no file matches it as a pattern.")
+
+
+def _without_repeats(sources: Any) -> list[Any]:
+    firsts: dict[object, Any] = {}
+    for source in sources:
+        firsts.setdefault(source.resolve() if isinstance(source, Path) else id(source), source)
+    return list(firsts.values())
+
+
+def _table_files(path: Path, known: Items | None) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    items_file = Path(known.table.origin).resolve() if known else None
+    files = [
+        file
+        for file in sorted(path.iterdir())
+        if file_suffix(file) in TABLE_SUFFIXES
+        and not file.name.startswith((".", "~$", "results_"))
+        and file.resolve() != items_file
+    ]
+    if not files:
+        raise _no_responses(path)
+    return files
+
+
+def _no_responses(source: object) -> InputError:
+    return InputError(
+        f"{source} holds no responses to single items. lm-evaluation-harness writes them with "
+        "--log_samples, and lighteval with --save-details."
+    )
+
+
+def _from_file(path: Path, known: Items | None, options: ResponseOptions) -> Source:
+    if has_keys(path, "responses") and not has_keys(path, "item_id"):
+        return py_irt_source(path, options.get("encoding"))
+    return _from_table(path, known, options)
 
 
 def _from_table(source: Any, known: Items | None, options: ResponseOptions) -> Source:
-    table = read_table(source, options, compact=True)
-    name = Path(source).name if isinstance(source, str | os.PathLike) else "table"
+    table = read_table(source, options, responses=True)
+    name = source.name if isinstance(source, Path) else "table"
     return Source(name, *read_layout(table, known, options.get("metric")))
 
 

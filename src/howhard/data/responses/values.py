@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from howhard.data.formats import Table
 from howhard.data.formats.cells import as_numbers, as_text, is_blank
+from howhard.data.responses.observed import distinct
 from howhard.errors import InputError
 
 _RIGHT = ("true", "correct", "right", "yes", "pass", "passed", "y", "t", "wahr", "vrai", "✓")
@@ -30,24 +31,28 @@ def cell_scores(cells: pl.Series) -> NDArray[np.float32]:
 
 def table_scores(table: Table, columns: Sequence[str]) -> NDArray[np.float32]:
     """Return some columns as a rows x columns array of scores, NaN where blank."""
-    scores = np.empty((len(columns), len(table)), np.float32)
-    spelled: pl.DataType | None = None
-    for at, name in enumerate(columns):
-        cells = table.frame.get_column(name)
-        if isinstance(dtype := cells.dtype, pl.Enum):
-            if dtype != spelled:
-                spelled, worth = dtype, np.append(cell_scores(dtype.categories), np.float32("nan"))
-            scores[at] = worth[cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
-        else:
-            scores[at] = cell_scores(cells)
-        if (unreadable := np.isinf(scores[at])).any():
-            row = int(unreadable.argmax())
-            raise InputError(
-                f"{table.place(row, name)}: {as_text(cells)[row][:60]!r} is not a response. Write "
-                "1 or 0, true or false, correct or incorrect, or a score between 0 and 1, and "
-                "leave a missing response empty."
-            )
-    return scores.T
+    frame = table.frame[list(columns)]
+    scores: NDArray[np.float32]
+    if table.words is not None:
+        scores = cell_scores(table.words)[frame.to_numpy()]
+    elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes):
+        scores = frame.cast(pl.Float32).to_numpy()
+    else:
+        cells = [column if column.dtype == pl.String else as_text(column) for column in frame]
+        words, codes = distinct(pl.concat(cells).fill_null(""))
+        scores = cell_scores(pl.Series(words))[codes].reshape(len(columns), -1).T
+    if (bad := np.isinf(scores)).any():
+        row, column = map(int, np.unravel_index(bad.argmax(), bad.shape))
+        raise unreadable(table.place(row, columns[column]), table.text(columns[column])[row])
+    return scores
+
+
+def unreadable(place: str, cell: str) -> InputError:
+    """Return the error for a cell that is no response."""
+    return InputError(
+        f"{place}: {cell[:60]!r} is not a response. Write 1 or 0, true or false, correct or "
+        "incorrect, or a score between 0 and 1, and leave a missing response empty."
+    )
 
 
 def graded(
