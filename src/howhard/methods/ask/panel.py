@@ -1,5 +1,6 @@
 """A panel of solvers answers questions, and code or a judge grades the replies."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -64,6 +65,12 @@ class Answers:
         rows = [[response.verdict.correct for response in row] for row in self.responses]
         return np.array(rows, dtype=float)
 
+    @property
+    def verdicts(self) -> dict[str, int]:
+        """How many responses have each verdict."""
+        counts = Counter(response.verdict for row in self.responses for response in row)
+        return {verdict.value: counts[verdict] for verdict in Verdict}
+
     def frame(self, ids: Sequence[str]) -> pl.DataFrame:
         """The responses in long form, as ``responses.csv`` holds them."""
         rows = [
@@ -100,12 +107,12 @@ class Panel:
         for position, solver in enumerate(self.solvers):
             prompt = _solver_prompt(solver, like)
             self._caller.expect(solver.model, prompt, _label(solver), count, int(position == 0))
+        if self._judge:
+            at_most = count * len(self.solvers)
+            self._caller.expect(self._judge, _judge_prompt(like, ""), "Judging", at_most)
 
     def answer(self, questions: Sequence[Question]) -> Answers:
         """Put every question to every solver."""
-        if self._judge:
-            at_most = len(questions) * len(self.solvers)
-            self._caller.expect(self._judge, _judge_prompt(questions[0], ""), "Judging", at_most)
         stages = [
             Stage(solver.model, [_solver_prompt(solver, q) for q in questions], _label(solver))
             for solver in self.solvers

@@ -25,15 +25,20 @@ class Style:
     opening
         A regular expression for what comes before the answer, to which ``hf/`` models are held.
         With None, they write freely.
+    letters
+        Whether such a model may name a choice by its letter. The smallest know the options'
+        words far better than their letters.
     """
 
     instruction: str
     max_tokens: int = 1024
     opening: str | None = None
+    letters: bool = True
 
     def request(self, question: Question) -> Request:
         """The call that puts the question to a solver."""
-        pattern = None if self.opening is None else f"{self.opening}({_form(question.key)})"
+        form = _form(question.key, letters=self.letters)
+        pattern = None if self.opening is None else f"{self.opening}({form})"
         user = f"{quote(question.text)}\n{_wanted(question.key)}"
         return Request(self.instruction, user, pattern=pattern, max_tokens=self.max_tokens)
 
@@ -41,8 +46,8 @@ class Style:
 _STYLES = {
     "steps": Style(""),
     "brief": Style("", 160, r"[^\n]{1,160}\s{1,2}Answer: "),
-    "direct": Style("", 48, ""),
-    "examples": Style("", 48, "The answer is "),
+    "direct": Style("", 48, "The answer is "),
+    "examples": Style("", 48, "The answer is ", letters=False),
 }
 
 
@@ -71,9 +76,9 @@ def _wanted(key: Key) -> str:
     return "Give the answer in as few words as possible."
 
 
-def _form(key: Key) -> str:
+def _form(key: Key, *, letters: bool) -> str:
     if isinstance(key, ChoiceKey):
         capitalised = (option[:1].upper() + option[1:] for option in key.options)
-        replies = dict.fromkeys([*key.labels, *key.options, *capitalised])
+        replies = dict.fromkeys([*(key.labels if letters else ()), *key.options, *capitalised])
         return f"({'|'.join(re.escape(reply) for reply in replies if reply)})[.\\n]?"
     return _NUMBER if isinstance(key, NumberKey) else _LINE

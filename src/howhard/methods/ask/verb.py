@@ -54,20 +54,21 @@ def ask(
     questions = questions_of(read)
     caller = Caller(options)
     panel = Panel(solver, caller, judge, max_tokens)
-    responses = panel.answer(questions).frame(read.ids)
+    panel.expect(questions[0], len(questions))
+    answers = panel.answer(questions)
+    responses = answers.frame(read.ids)
     correct = pl.col("correct")
     by_item = responses.group_by("item_id", maintain_order=True).agg(
         accuracy=correct.mean(), n=correct.count().cast(pl.Int64)
     )
     kinds = [_KINDS[type(question.key)] for question in questions]
-    verdicts = Counter(responses["verdict"])
     summary = {
         "settings": {**panel.settings, "max_tokens": max_tokens, "seed": seed},
         "units": {"accuracy": "share of graded replies that are right"},
         "n_items": len(read),
         "n_models": len(panel.solvers),
         "accuracy": responses["correct"].mean(),
-        "verdicts": {verdict.value: verdicts[verdict.value] for verdict in Verdict},
+        "verdicts": answers.verdicts,
         "judged": responses["judged"].sum(),
         "graded_as": Counter(kinds),
         "columns": {"text": read.columns.text},

@@ -1,0 +1,66 @@
+"""A batch of one judge's ratings: what a scorer is fitted on, and what it scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Floats, Ints, Vectors
+from howhard.data.scales import Scale
+
+MISSING = -1
+SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Rated:
+    """Texts with their ratings.
+
+    Attributes
+    ----------
+    levels
+        Positions on the scale, from 0; `MISSING` where the judge gave no rating.
+    vectors
+        Unit-length encoder vectors, where an encoder is used.
+    confidence
+        Higher where the judge was surer; NaN where that is not known.
+    """
+
+    texts: pl.Series
+    levels: Ints
+    vectors: Vectors | None = None
+    confidence: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def take(self, rows: Ints | slice) -> Self:
+        """The rows at some positions."""
+        return type(self)(
+            self.texts[rows],
+            self.levels[rows],
+            None if self.vectors is None else self.vectors[rows],
+            None if self.confidence is None else self.confidence[rows],
+        )
+
+
+def sample_rows(count: int, seed: int, size: int = SAMPLE_ROWS) -> Ints:
+    """The positions, in order, of all of `count` rows, or of a random `size` of them."""
+    return np.sort(np.random.default_rng(seed).choice(count, min(count, size), replace=False))
+
+
+def levels_of(values: Floats, scale: Scale) -> Ints:
+    """Turn what `Scale.encode` returns into positions on the scale."""
+    return np.where(np.isnan(values), MISSING, np.searchsorted(scale.values, values))
+
+
+def level_names(levels: Ints, scale: Scale) -> pl.Series:
+    """Name positions on the scale, null where missing. Levels that are numbers stay numbers."""
+    names = pl.Series(scale.levels)
+    for kind in (pl.Int64, pl.Float64):
+        numbers = names.cast(kind, strict=False)
+        if numbers.drop_nulls().n_unique() == len(names):
+            names = numbers
+            break
+    return names.extend_constant(None, 1).gather(levels)

@@ -1,0 +1,161 @@
+"""The chance of each rating a reviewer might give, from the judge's rating and the text.
+
+The starting guess is a bell curve over the scale's levels, centred between the judge's rating and
+the text's usual one. Human ratings then adjust it. The adjustments are the weights of a
+log-linear model with a normal prior, so a few ratings move it a little, and many a lot.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from howhard.arrays import Floats, Ints
+
+# The correlation assumed between a reviewer's rating and the evidence.
+RELIABILITY = 0.8
+# How far the judge's mean and spread are moved towards a balanced use of the scale.
+BALANCE = 0.15
+
+# Prior standard deviations of the adjustments, on standardised inputs.
+SHIFT, SPREAD, TRUST, SIGN, NOISE, DOUBT = 2.0, 0.4, 0.3, 0.12, 0.7, 0.3
+# Reviewers are of two kinds: those who rate for themselves, and those who mostly give the
+# judge's very rating. For each: its prior share, and its prior for the two terms of that habit.
+KINDS = ((0.9, 0.2), (0.1, 3.0))
+
+_MOST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of some rated texts before a person reads them.
+
+    Attributes
+    ----------
+    levels
+        The judge's ratings, as positions on the scale.
+    usual
+        The text model's estimates, as the scale's numbers.
+    signs
+        Standardised signs of reading level; shape (texts, signs).
+    doubt
+        A published method's risk; NaN where there is none.
+    """
+
+    levels: Ints
+    usual: Floats
+    signs: Floats
+    doubt: Floats
+
+    def take(self, rows: Any) -> Self:
+        """The texts at some positions, or under a mask."""
+        return type(self)(self.levels[rows], self.usual[rows], self.signs[rows], self.doubt[rows])
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """A model of one reviewer's ratings.
+
+    Attributes
+    ----------
+    values
+        The scale's numbers.
+    steps
+        The same, standardised by the mean and spread that a reviewer is expected to have.
+    used
+        1 for the levels that the judge uses.
+    means, spreads
+        Standardise the three columns of `_summaries`.
+    weights
+        The adjustments. Empty until the model is calibrated.
+    """
+
+    values: Floats
+    steps: Floats
+    used: Floats
+    means: Floats
+    spreads: Floats
+    weights: Floats
+
+    @classmethod
+    def guess(cls, sample: Evidence, values: Floats) -> Self:
+        """The starting guess, which needs no human rating."""
+        ratings = values[sample.levels]
+        mean = ratings.mean() + BALANCE * ((values[0] + values[-1]) / 2 - ratings.mean())
+        spread = ratings.std() + BALANCE * (np.ptp(values) / 4 - ratings.std())
+        used = np.isin(np.arange(values.size), sample.levels).astype(float)
+        summaries = np.ma.masked_invalid(_summaries(sample, values))
+        means, spreads = summaries.mean(axis=0).filled(0), summaries.std(axis=0).filled(0)
+        spreads = np.where(spreads > 1e-12, spreads, 1.0)
+        return cls(values, (values - mean) / spread, used, means, spreads, np.empty(0))
+
+    def calibrated(self, reviewed: Evidence, human: Ints) -> Self:
+        """Fit the adjustments to human ratings, which need not be of random texts."""
+        guess, terms = self._design(reviewed)
+        fits, log_odds = [], []
+        for share, habit in KINDS:
+            signs = [SIGN] * reviewed.signs.shape[1]
+            prior = np.array([SHIFT, SPREAD, TRUST, *signs, NOISE, DOUBT, habit, habit])
+            weights, log_evidence = _most_probable(guess, terms * prior, human)
+            fits.append(weights * prior)
+            log_odds.append(log_evidence + np.log(share))
+        return replace(self, weights=np.exp(_log_softmax(np.array(log_odds))) @ np.array(fits))
+
+    def chances(self, evidence: Evidence) -> Floats:
+        """The chance of each level; shape (texts, levels)."""
+        logits, terms = self._design(evidence)
+        return np.exp(_log_softmax(logits + terms @ self.weights if self.weights.size else logits))
+
+    def _design(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """The guess's logits (texts, levels), and the terms (texts, levels, adjustments)."""
+        standardised = (_summaries(evidence, self.values) - self.means) / self.spreads
+        blend, gap, doubt = np.nan_to_num(standardised).T
+        distance = (self.steps - RELIABILITY * blend[:, None]) ** 2
+        same = np.arange(self.steps.size) == evidence.levels[:, None]
+        movers = np.column_stack([np.ones_like(blend), blend, gap, evidence.signs])
+        used = np.broadcast_to(self.used, same.shape)
+        shapers = np.stack([distance, same * doubt.clip(-3, 3)[:, None], same, used], axis=2)
+        terms = np.concatenate([self.steps[:, None] * movers[:, None, :], shapers], axis=2)
+        return -distance / (2 * (1 - RELIABILITY**2)), terms
+
+    def to_json(self) -> dict[str, Any]:
+        """The model as JSON values."""
+        return {name: values.tolist() for name, values in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """The model that `to_json` stored."""
+        return cls(**{name: np.array(values) for name, values in stored.items()})
+
+
+def _summaries(evidence: Evidence, values: Floats) -> Floats:
+    ratings, usual = values[evidence.levels], evidence.usual.clip(values[0], values[-1])
+    return np.column_stack([ratings + usual, ratings - usual, evidence.doubt])
+
+
+def _most_probable(guess: Floats, terms: Floats, human: Ints) -> tuple[Floats, float]:
+    """The posterior mode under a standard normal prior, and Laplace's log evidence."""
+    given = np.arange(human.size), human
+
+    def log_posterior(weights: Floats) -> float:
+        return float(_log_softmax(guess + terms @ weights)[given].sum() - weights @ weights / 2)
+
+    weights = np.zeros(terms.shape[2])
+    for _ in range(_MOST_STEPS):
+        chances = np.exp(_log_softmax(guess + terms @ weights))
+        centred = terms - np.einsum("nl,nlt->nt", chances, terms)[:, None]
+        weighted = (centred * np.sqrt(chances)[..., None]).reshape(-1, weights.size)
+        curvature = weighted.T @ weighted + np.eye(weights.size)
+        step = np.linalg.solve(curvature, centred[given].sum(axis=0) - weights)
+        height = log_posterior(weights)
+        if np.abs(step).max() < 1e-5:
+            break
+        while log_posterior(weights + step) < height:
+            step /= 2
+        weights = weights + step
+    return weights, height - float(np.linalg.slogdet(curvature)[1]) / 2
+
+
+def _log_softmax(logits: Floats) -> Floats:
+    return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))

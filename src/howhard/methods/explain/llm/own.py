@@ -1,0 +1,43 @@
+"""The user's own hypotheses: sentences, one a line."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from howhard.data.formats.text import read_text
+from howhard.errors import InputError
+from howhard.methods.explain.hypotheses import Hypothesis
+from howhard.methods.explain.llm.merging import count_repeats
+from howhard.methods.explain.llm.proposing import LONGEST_SENTENCE
+from howhard.methods.explain.llm.settings import MAX_CANDIDATES
+
+Sentences = str | os.PathLike[str] | Sequence[str]
+"""A text file's path, or the sentences themselves."""
+
+_ABOUT_THE_ANSWER = re.compile(r"\b(?:reference (?:answer|solution)|answer key)", re.IGNORECASE)
+
+
+def read_hypotheses(source: Sentences, encoding: str | None = None) -> list[Hypothesis]:
+    """Read sentences as written. Blank lines, repeats and lines that start with # are skipped."""
+    if isinstance(source, str | os.PathLike):
+        origin, lines = str(source), read_text(Path(source), encoding).splitlines()
+    else:
+        origin, lines = "hypotheses", list(source)
+    hypotheses = []
+    for number, line in enumerate(lines, start=1):
+        sentence = " ".join(line.split())
+        if len(sentence) > LONGEST_SENTENCE:
+            raise InputError(
+                f"{origin}, line {number} has {len(sentence):,} characters. Write one hypothesis "
+                f"a line, in {LONGEST_SENTENCE} characters at most."
+            )
+        if sentence and not sentence.startswith("#"):
+            on_answer = _ABOUT_THE_ANSWER.search(sentence)
+            hypotheses.append(Hypothesis(sentence, "user", "answer" if on_answer else "question"))
+    if not 1 <= len(hypotheses) <= MAX_CANDIDATES:
+        raise InputError(
+            f"{origin} holds {len(hypotheses):,} hypotheses. Write 1 to {MAX_CANDIDATES:,} "
+            "sentences, one a line, such as: Solving it requires converting units."
+        )
+    return list(count_repeats(hypotheses))

@@ -1,0 +1,240 @@
+"""The tables and figures of a run, from a placement and its diagnostics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Bools, Floats, Ints
+from howhard.data.responses import Responses
+from howhard.methods.irt import model_checks
+from howhard.methods.irt.calibration import Calibration
+from howhard.methods.irt.copies import Copies
+from howhard.methods.irt.counts import Counts
+from howhard.methods.irt.item_checks import ItemChecks
+from howhard.methods.irt.placing import Placement
+from howhard.methods.irt.short_form import ShortForm, short_form
+
+_FEWEST_FOR_RELIABILITY = 2
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Everything that `measure` finds.
+
+    Attributes
+    ----------
+    counts
+        All the responses, unweighted.
+    groups
+        The linked group of each model and each item; None under an anchor.
+    chance
+        For each item with responses, the chance of a lucky guess, or NaN.
+    """
+
+    responses: Responses
+    counts: Counts
+    placement: Placement
+    groups: tuple[Ints, Ints] | None
+    chance: Floats
+    short_form_size: int
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """The placement's, with standard errors that allow for copies among the models."""
+        fitted = self.placement.calibration
+        return replace(
+            fitted,
+            difficulty_se=fitted.difficulty_se * self._widening,
+            discrimination_se=fitted.discrimination_se * self._widening,
+        )
+
+    def items(self) -> pl.DataFrame:
+        """The item table, with a row for every item."""
+        fitted, checks, counts = self.calibration, self._checks, self.counts
+        spread, answered = self._on_item_rows, self.responses.spread
+        columns: dict[str, Any] = {
+            "difficulty": spread(fitted.difficulty),
+            "difficulty_se": spread(fitted.difficulty_se),
+        }
+        if fitted.has_slopes:
+            columns["discrimination"] = spread(fitted.discrimination)
+            columns["discrimination_se"] = spread(fitted.discrimination_se)
+        bands, chosen = self.placement.bands, self._short_form.items
+        information = (bands.size / bands.size.sum()).astype(np.float32) @ checks.information
+        by_suspicion = np.argsort(-checks.columns["suspicion"], kind="stable")
+        columns |= {
+            "accuracy": answered(counts.item_correct / counts.item_attempts),
+            "n": _whole(np.nan_to_num(answered(counts.item_attempts))),
+            "flags": _joined(self._flags),
+            "suspicion": spread(checks.columns["suspicion"]),
+            "suspicion_rank": _whole(spread(np.argsort(by_suspicion) + 1)),
+            **{name: spread(values) for name, values in checks.columns.items()},
+            "information": spread(information / fitted.ability_sd**2),
+            "short_form": _whole(spread(_scatter(np.arange(chosen.size) + 1, chosen, information.size))),
+        }
+        if self.groups and self._group_count != 1:
+            columns["linked_group"] = _whole(answered(self.groups[1]))
+        return self.responses.items.output(columns)
+
+    def models(self) -> pl.DataFrame:
+        """The model table, in input order."""
+        placement, counts, standing = self.placement, self.counts, self._standing
+        names = pl.Series(self.responses.models, dtype=pl.String)
+
+        def spread(values: Any) -> Floats:
+            return _scatter(values, placement.models, len(names))
+
+        def first_names(firsts: Ints) -> pl.Series:
+            others = np.where(firsts == np.arange(firsts.size), np.nan, placement.models[firsts])
+            return names.gather(_whole(spread(others)))
+
+        columns: dict[str, Any] = {
+            "model": names,
+            "ability": spread(placement.ability.value),
+            "ability_se": spread(placement.ability.se),
+            "accuracy": counts.model_correct / counts.model_attempts,
+            "n": _whole(counts.model_attempts),
+            "tier": _whole(spread(standing.tier)),
+            "best_rank": _whole(spread(standing.better + 1)),
+            "worst_rank": _whole(spread(placement.models.size - standing.worse)),
+            "copy_of": first_names(self._copies.original),
+            "family": first_names(self._copies.family),
+        }
+        if self._above_chance is not None:
+            columns["above_chance"] = pl.Series(self._above_chance, nan_to_null=True).cast(bool)
+        if self.groups and self._group_count != 1:
+            columns["linked_group"] = self.groups[0]
+        return pl.DataFrame(columns)
+
+    def figures(self) -> dict[str, Any]:
+        """The summary's figures."""
+        placement, copies, form = self.placement, self._copies, self._short_form
+        effective = np.unique(copies.family).size
+        item_reliability = self._item_reliability()
+        ability, unit = placement.ability, self.calibration.ability_sd
+        return {
+            "models": self.counts.shape[0],
+            "items": len(self.responses.items),
+            "measured_models": placement.models.size,
+            "measured_items": placement.items.size,
+            "linked_groups": self._group_count,
+            "loglik": placement.loglik,
+            "converged": placement.converged,
+            "iterations": placement.iterations,
+            "ability_sd": unit,
+            "median_difficulty_se": np.median(self.calibration.difficulty_se),
+            "median_ability_se": np.median(ability.se),
+            "item_reliability": item_reliability,
+            "model_reliability": model_checks.reliability(ability.value, ability.se**2, unit**2),
+            "copies": placement.models.size - np.unique(copies.original).size,
+            "effective_models": effective,
+            "se_widening": self._widening,
+            "more_models_needed": model_checks.models_needed(item_reliability, effective),
+            "repeat_correlation": placement.repeat_correlation,
+            "tiers": self._standing.tier.max(),
+            "pairs_that_differ": self._standing.share_of_pairs_that_differ,
+            "chance": self._chance_figures(),
+            "flags": {name: flagged.sum() for name, flagged in self._flags.items()},
+            "short_form": {
+                "items": form.items.size,
+                "reliability": form.reliability[-1] if form.items.size else None,
+            },
+        }
+
+    @cached_property
+    def _checks(self) -> ItemChecks:
+        partial_credit = self.responses.provenance["partial_credit"]
+        curves = self.placement.calibration.curves
+        return ItemChecks.of(self.placement.bands, curves, partial_credit=partial_credit)
+
+    @cached_property
+    def _flags(self) -> dict[str, Bools]:
+        flags = {name: self._on_item_rows(some) == 1 for name, some in self._checks.flags.items()}
+        unanswered = np.isnan(self.responses.spread(0))
+        unplaced = np.isnan(self._on_item_rows(0))
+        return flags | {"unlinked": unplaced & ~unanswered, "no_responses": unanswered}
+
+    @cached_property
+    def _short_form(self) -> ShortForm:
+        flags = self._checks.flags
+        unsound = flags["suspect_key"] | flags["low_discrimination"]
+        eligible = ~unsound & (self.calibration.curves.slope > 0)
+        sizes = self.placement.bands.size
+        return short_form(self._checks.information, sizes, eligible, self.short_form_size)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        placement, member = self.placement, self.placement.bands.member
+        by_band = placement.counts.over_items(self._checks.variance.T)
+        variance = np.broadcast_to(by_band, (member.size, by_band.shape[1]))
+        counts = self.counts.take(placement.models, placement.items)
+        return Copies.find(counts, variance[np.arange(member.size), member])
+
+    @property
+    def _widening(self) -> float:
+        return self._copies.design_effect**0.5 if self.groups else 1.0
+
+    @cached_property
+    def _standing(self) -> model_checks.Standing:
+        return model_checks.Standing.of(self.placement.ability)
+
+    @cached_property
+    def _above_chance(self) -> Floats | None:
+        """For each model 1 or 0, or NaN if it answered no item whose chance is known."""
+        placement = self.placement
+        chance = self.chance[placement.items]
+        if np.isnan(chance).all():
+            return None
+        tested, above = model_checks.above_chance(placement.counts, chance)
+        return _scatter(np.where(tested, above, np.nan), placement.models, self.counts.shape[0])
+
+    @property
+    def _group_count(self) -> int | None:
+        return int(self.groups[0].max()) if self.groups else None
+
+    def _chance_figures(self) -> dict[str, Any] | None:
+        if self._above_chance is None:
+            return None
+        chance = self.chance[self.placement.items]
+        return {
+            "level": np.nanmean(chance),
+            "items": np.isfinite(chance).sum(),
+            "models_above": np.sum(self._above_chance == 1),
+            "models_at_chance": np.sum(self._above_chance == 0),
+        }
+
+    def _item_reliability(self) -> float | None:
+        placement, fitted = self.placement, self.calibration
+        if placement.prior_variance is None or placement.models.size < _FEWEST_FOR_RELIABILITY:
+            return None
+        curves, flags = fitted.curves, self._checks.flags
+        # Without a prior, an item that all or none get right has an arbitrary estimate.
+        kept = fitted.item_prior | ~(flags["all_right"] | flags["all_wrong"])
+        variance = (curves.level_sd**2 + (curves.pivot * curves.slope_sd) ** 2)[kept]
+        alone = model_checks.reliability(curves.intercept[kept], variance, placement.prior_variance)
+        return None if alone is None else max(1 - (1 - alone) * self._widening**2, 0)
+
+    def _on_item_rows(self, values: Any) -> Floats:
+        rows = self.responses.item_rows[self.placement.items]
+        return _scatter(values, rows, len(self.responses.items))
+
+
+def _scatter(values: Any, positions: Ints, size: int) -> Floats:
+    spread = np.full(size, np.nan)
+    spread[positions] = values
+    return spread
+
+
+def _whole(values: Floats) -> pl.Series:
+    return pl.Series(values, nan_to_null=True).cast(pl.Int64)
+
+
+def _joined(flags: Mapping[str, Bools]) -> pl.Series:
+    codes = sum(flagged.astype(np.int64) << bit for bit, flagged in enumerate(flags.values()))
+    distinct, which = np.unique(codes, return_inverse=True)
+    texts = [";".join(n for bit, n in enumerate(flags) if code >> bit & 1) for code in distinct]
+    return pl.Series(texts, dtype=pl.String).gather(which)

@@ -1,0 +1,1 @@
+"""Difficulty for questions that no model has answered yet."""
