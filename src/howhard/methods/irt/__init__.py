@@ -2,7 +2,16 @@
 
 from howhard.methods.irt.calibration import Calibration, Measured
 from howhard.methods.irt.curves import probability
-from howhard.methods.irt.measure import measure
-from howhard.methods.irt.simulate import Simulation, simulate
+from howhard.methods.irt.simulation import Simulation, simulate
+from howhard.methods.irt.verb import difficulties, measure, measure_responses
 
-__all__ = ["Calibration", "Measured", "Simulation", "measure", "probability", "simulate"]
+__all__ = [
+    "Calibration",
+    "Measured",
+    "Simulation",
+    "difficulties",
+    "measure",
+    "measure_responses",
+    "probability",
+    "simulate",
+]

@@ -21,11 +21,13 @@ class Copies:
     """For each model, the row of the first that it repeats exactly, and of the first in its family.
 
     A family is a chain of copies and near-copies. Agreement that chance explains, as on a short
-    test or among models that fail everything, makes neither.
+    test or among models that fail everything, makes neither. `duplicates` counts every model
+    whose responses repeat an earlier one's, whatever the cause.
     """
 
     original: Ints
     family: Ints
+    duplicates: int
 
     @classmethod
     def find(cls, counts: Counts, variance: Floats) -> Self:
@@ -34,18 +36,16 @@ class Copies:
         surprise = math.log(rows.size**2 / 2 / _FALSE_ALARMS)
         # Unrelated models differ on at least as many items as their variances add up to.
         telling = 2 * variance > surprise
-        if not telling.any():
-            return cls(rows, rows)
         words = _packed(counts)
         first: dict[bytes, int] = {}
         patterns = _patterns(counts) if words is None else [row.tobytes() for row in words]
         same = np.array([first.setdefault(pattern, row) for row, pattern in enumerate(patterns)])
-        original = np.where(telling, same, rows)
-        if words is None:
-            return cls(original, original)
+        original, duplicates = np.where(telling, same, rows), rows.size - len(first)
+        if words is None or not telling.any():
+            return cls(original, original, duplicates)
         distinct = np.flatnonzero(original == rows)
         pairs = distinct[_near_pairs(words[distinct], variance[distinct], surprise)]
-        return cls(original, _first_of_component(pairs, rows.size)[original])
+        return cls(original, _first_of_component(pairs, rows.size)[original], duplicates)
 
     @property
     def design_effect(self) -> float:

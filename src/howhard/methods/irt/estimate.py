@@ -84,7 +84,9 @@ def marginal_loglik(evidence: Evidence, curves: Curves, grid: Grid | None = None
     return float(evidence.model_weight @ found.log_evidence + intercepts)
 
 
-def fit_curves(bands: Bands, slope: float, *, slopes: bool, item_prior: bool) -> tuple[Curves, bool]:
+def fit_curves(
+    bands: Bands, slope: float, *, slopes: bool, item_prior: bool
+) -> tuple[Curves, bool]:
     """Fit items to abilities that are already known, and say whether that converged.
 
     `slope` is shared by all items, or with `slopes` only where each item's starts.
@@ -95,7 +97,9 @@ def fit_curves(bands: Bands, slope: float, *, slopes: bool, item_prior: bool) ->
 
     def update(state: Floats) -> tuple[Floats, Floats]:
         curves = Curves(*state)
-        prior = (ItemPrior.learned if item_prior else ItemPrior.vague)(curves, weight, slopes=slopes)
+        prior = (ItemPrior.learned if item_prior else ItemPrior.vague)(
+            curves, weight, slopes=slopes
+        )
         seen = curves if item_prior else curves.without_uncertainty()
         values = seen.at(bands.ability, bands.ability_variance)
         curves = _improve(curves, prior, scores, attempts, bands.ability, values)

@@ -74,7 +74,9 @@ class Measurement:
             "suspicion_rank": _whole(spread(np.argsort(by_suspicion) + 1)),
             **{name: spread(values) for name, values in checks.columns.items()},
             "information": spread(information / fitted.ability_sd**2),
-            "short_form": _whole(spread(_scatter(np.arange(chosen.size) + 1, chosen, information.size))),
+            "short_form": _whole(
+                spread(_scatter(np.arange(chosen.size) + 1, chosen, information.size))
+            ),
         }
         if self.groups and self._group_count != 1:
             columns["linked_group"] = _whole(answered(self.groups[1]))
@@ -110,11 +112,17 @@ class Measurement:
             columns["linked_group"] = self.groups[0]
         return pl.DataFrame(columns)
 
+    def short_form(self) -> pl.DataFrame:
+        """The short form's items in the order chosen, with its reliability up to each."""
+        ids = pl.Series(self.calibration.item_ids, dtype=pl.String).gather(self._short_form.items)
+        return pl.DataFrame({"item_id": ids, "reliability": self._short_form.reliability})
+
     def figures(self) -> dict[str, Any]:
         """The summary's figures."""
         placement, copies, form = self.placement, self._copies, self._short_form
         effective = np.unique(copies.family).size
         item_reliability = self._item_reliability()
+        accuracy = placement.counts.model_correct / placement.counts.model_attempts
         ability, unit = placement.ability, self.calibration.ability_sd
         return {
             "models": self.counts.shape[0],
@@ -130,11 +138,16 @@ class Measurement:
             "median_ability_se": np.median(ability.se),
             "item_reliability": item_reliability,
             "model_reliability": model_checks.reliability(ability.value, ability.se**2, unit**2),
+            "all_wrong_models": np.sum(accuracy == 0),
+            "all_right_models": np.sum(accuracy >= 1),
+            "duplicates": copies.duplicates,
             "copies": placement.models.size - np.unique(copies.original).size,
             "effective_models": effective,
             "se_widening": self._widening,
             "more_models_needed": model_checks.models_needed(item_reliability, effective),
             "repeat_correlation": placement.repeat_correlation,
+            "models_differ": True,
+            "keys_checked": True,
             "tiers": self._standing.tier.max(),
             "pairs_that_differ": self._standing.share_of_pairs_that_differ,
             "chance": self._chance_figures(),
@@ -142,6 +155,7 @@ class Measurement:
             "short_form": {
                 "items": form.items.size,
                 "reliability": form.reliability[-1] if form.items.size else None,
+                "reliability_of_all": form.reliability_of_all,
             },
         }
 

@@ -51,10 +51,27 @@ def on_new_scale(
     item_ids: Sequence[str],
     groups: tuple[Ints, Ints],
     *,
+    slopes: bool = False,
+    item_prior: bool = True,
+) -> Placement:
+    """Fit the first of the linked groups."""
+    return _allowing_for_repeats(
+        counts, lambda weighted: _fitted(weighted, item_ids, groups, slopes, item_prior)
+    )
+
+
+def on_anchor(counts: Counts, item_ids: Sequence[str], anchor: Calibration) -> Placement:
+    """Place models by the anchor's items, and then any other items by those models."""
+    return _allowing_for_repeats(counts, lambda weighted: _anchored(weighted, item_ids, anchor))
+
+
+def _fitted(
+    counts: Counts,
+    item_ids: Sequence[str],
+    groups: tuple[Ints, Ints],
     slopes: bool,
     item_prior: bool,
 ) -> Placement:
-    """Fit the first of the linked groups."""
     models, items = (np.flatnonzero(group == 1) for group in groups)
     if slopes and models.size < _FEWEST_FOR_SLOPES:
         raise InputError(
@@ -81,8 +98,7 @@ def on_new_scale(
     )
 
 
-def on_anchor(counts: Counts, item_ids: Sequence[str], anchor: Calibration) -> Placement:
-    """Place models by the anchor's items, and then any other items by those models."""
+def _anchored(counts: Counts, item_ids: Sequence[str], anchor: Calibration) -> Placement:
     ability = anchor.place_models(item_ids, counts)
     placed = np.isfinite(ability.value)
     models = np.flatnonzero(placed)
@@ -102,7 +118,7 @@ def on_anchor(counts: Counts, item_ids: Sequence[str], anchor: Calibration) -> P
     return Placement(models, items, counts, calibration, ability, bands, loglik, converged)
 
 
-def allowing_for_repeats(counts: Counts, place: Callable[[Counts], Placement]) -> Placement:
+def _allowing_for_repeats(counts: Counts, place: Callable[[Counts], Placement]) -> Placement:
     """Place, and if a model tends to repeat its own answers, again with its attempts discounted.
 
     Five identical replies at temperature 0 are one response, not five.
@@ -123,7 +139,9 @@ def _repeat_correlation(counts: Counts, placement: Placement) -> float:
     """One less the variance within cells over the variance that the fit expects; 0 if in doubt."""
     counts, bands = counts.take(placement.models, placement.items), placement.bands
     right, tried = _cells(counts.correct), _cells(counts.attempts)
-    within = np.sum(right * (tried - right) / np.maximum(tried - 1, 1), where=tried > 1, dtype=float)
+    within = np.sum(
+        right * (tried - right) / np.maximum(tried - 1, 1), where=tried > 1, dtype=float
+    )
     repeats = band_sums(_with_cells(counts.attempts, tried * (tried > 1)), bands.member)
     variance = placement.calibration.curves.at(bands.ability, bands.ability_variance).variance
     expected = float(np.sum(repeats * variance.T))

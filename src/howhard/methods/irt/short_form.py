@@ -14,6 +14,12 @@ class ShortForm:
 
     items: Ints
     reliability: Floats
+    reliability_of_all: float
+
+
+def default_size(items: int) -> int:
+    """A quarter of the items, up to 100."""
+    return min(max(items // 4, 1), 100)
 
 
 def short_form(information: Table, band_sizes: Floats, eligible: Bools, size: int) -> ShortForm:
@@ -32,4 +38,5 @@ def short_form(information: Table, band_sizes: Floats, eligible: Bools, size: in
         precision += information[:, best]
         items.append(best)
         reliability.append(1 - share @ (1 / precision))
-    return ShortForm(np.array(items, dtype=np.int64), np.array(reliability))
+    of_all = float(1 - share @ (1 / (1 + information.sum(axis=1))))
+    return ShortForm(np.array(items, dtype=np.int64), np.array(reliability), of_all)

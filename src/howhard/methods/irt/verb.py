@@ -1,12 +1,13 @@
 """The `measure` verb."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
+import polars as pl
 
-from howhard.arrays import Floats
+from howhard.arrays import Bools, Floats
 from howhard.data.items import Items, read_items
 from howhard.data.names import quoted
 from howhard.data.responses import ResponseOptions, Responses, ResponseSource, read_responses
@@ -18,13 +19,30 @@ from howhard.methods.irt.calibration import DOCUMENT, Calibration
 from howhard.methods.irt.counts import Counts
 from howhard.methods.irt.linking import linked_groups
 from howhard.methods.irt.outputs import Measurement
+from howhard.methods.irt.short_form import default_size
 
-_MODELS = ("rasch", "2pl")
-_SHORT_FORM_ITEMS, _SHORT_FORM_SHARE = 100, 4
+_RECORDED_OPTIONS = ("metric", "filter", "threshold")
+
+
+@dataclass(frozen=True)
+class _Settings:
+    irt: str | None = None
+    item_prior: bool = True
+    chance: float | None = None
+    short_form: int | None = None
+    py_irt: bool = False
+
+    def __post_init__(self) -> None:
+        if self.irt not in (None, "rasch", "2pl"):
+            raise InputError(f"--irt must be rasch or 2pl, not {self.irt!r}.")
+        if self.chance is not None and not 0 < self.chance < 1:
+            raise InputError(f"--chance must be between 0 and 1, such as 0.25, not {self.chance}.")
+        if self.short_form is not None and self.short_form < 1:
+            raise InputError(f"--short-form must be 1 or more, not {self.short_form}.")
 
 
 def measure(
-    responses: "ResponseSource | Sequence[ResponseSource] | Responses",
+    responses: "ResponseSource | Sequence[ResponseSource]",
     items: "TableSource | Items | None" = None,
     *,
     irt: str | None = None,
@@ -66,41 +84,63 @@ def measure(
     Run
         With the item table, the table ``models``, and the calibration for later anchoring.
     """
-    _check(irt, chance, short_form)
+    settings = _Settings(irt and irt.lower(), item_prior, chance, short_form, py_irt)
     anchor_run = None if anchor is None else open_run(anchor)
-    read = responses if isinstance(responses, Responses) else read_responses(responses, items, options)
-    counts, ids = Counts.of(read.scores), read.item_ids
-    if anchor_run is None:
-        fixed, groups = None, linked_groups(counts)
-        place = partial(
-            placing.on_new_scale,
-            item_ids=ids,
-            groups=groups,
-            slopes=irt == "2pl",
-            item_prior=item_prior,
-        )
+    recorded = {"seed": seed} | {name: options.get(name) for name in _RECORDED_OPTIONS}
+    return _run(read_responses(responses, items, options), settings, anchor_run, recorded)
+
+
+def measure_responses(responses: Responses) -> Run:
+    """The run of `measure`, with its defaults, on responses that are already read."""
+    return _run(responses, _Settings(), None, {})
+
+
+def difficulties(responses: Responses, columns: Bools) -> Floats:
+    """Rasch difficulties for some columns of the scores, from the responses to those alone.
+
+    The other columns get NaN, as does any that no chain of models links to the rest.
+    """
+    chosen, difficulty = np.flatnonzero(columns), np.full(columns.size, np.nan)
+    if chosen.size:
+        counts = Counts.of(responses.scores).take(np.arange(len(responses.models)), chosen)
+        counts = counts.take(np.flatnonzero(counts.model_attempts), np.arange(chosen.size))
+        ids = [responses.item_ids[column] for column in chosen.tolist()]
+        placement = placing.on_new_scale(counts, ids, linked_groups(counts))
+        difficulty[chosen[placement.items]] = placement.calibration.difficulty
+    return difficulty
+
+
+def _run(
+    responses: Responses, settings: _Settings, anchor: Run | None, recorded: Mapping[str, Any]
+) -> Run:
+    counts, ids = Counts.of(responses.scores), responses.item_ids
+    fixed = None if anchor is None else _anchor(anchor, responses, settings.irt)
+    if fixed:
+        groups, placement = None, placing.on_anchor(counts, ids, fixed)
     else:
-        fixed, groups = _anchor(anchor_run, read, irt), None
-        place = partial(placing.on_anchor, item_ids=ids, anchor=fixed)
-    placement = placing.allowing_for_repeats(counts, place)
-    size = short_form or min(max(placement.items.size // _SHORT_FORM_SHARE, 1), _SHORT_FORM_ITEMS)
-    found = Measurement(read, counts, placement, groups, _chances(read, chance), size)
-    scale = found.calibration
+        groups, slopes = linked_groups(counts), settings.irt == "2pl"
+        placement = placing.on_new_scale(
+            counts, ids, groups, slopes=slopes, item_prior=settings.item_prior
+        )
+    size = settings.short_form or default_size(placement.items.size)
+    chances = _chances(responses, settings.chance)
+    found = Measurement(responses, counts, placement, groups, chances, size)
+    scale, items = found.calibration, found.items()
     summary = {
         "settings": {
             "irt": scale.irt,
             "item_prior": scale.item_prior,
-            "anchor": _name(anchor_run),
-            "chance": chance,
+            "anchor": _name(anchor),
+            "chance": settings.chance,
             "short_form": size,
-            "seed": seed,
-            **{name: options.get(name) for name in ("metric", "filter", "threshold")},
+            **recorded,
         },
         "units": {"difficulty": scale.unit, "ability": scale.unit},
-        "columns": {"text": read.items.columns.text, "answer": read.items.columns.answer},
-        "responses": read.provenance,
+        "columns": _input_columns(responses.items, items),
+        "responses": responses.provenance,
         **found.figures(),
     }
+    summary["notices"] = _notices(summary)
     if fixed:
         new = np.flatnonzero(fixed.positions(scale.item_ids) < 0)
         summary["anchored_items"] = placement.items.size - new.size
@@ -111,18 +151,31 @@ def measure(
             "Use the Rasch model with the item prior on, or add models that link the items."
         )
     documents = {DOCUMENT: scale.document()}
-    if py_irt:
+    if settings.py_irt:
         documents["py_irt_parameters"] = _py_irt_parameters(found)
-    return Run("measure", found.items(), summary, {"models": found.models()}, documents)
+    tables = {"models": found.models(), "short_form": found.short_form()}
+    return Run("measure", items, summary, tables, documents)
 
 
-def _check(irt: str | None, chance: float | None, short_form: int | None) -> None:
-    if irt is not None and irt not in _MODELS:
-        raise InputError(f"--irt must be rasch or 2pl, not {irt!r}.")
-    if chance is not None and not 0 < chance < 1:
-        raise InputError(f"--chance must be between 0 and 1, such as 0.25, not {chance}.")
-    if short_form is not None and short_form < 1:
-        raise InputError(f"--short-form must be 1 or more, not {short_form}.")
+def _input_columns(items: Items, output: pl.DataFrame) -> dict[str, str | None]:
+    """What the output calls the input's text and answer columns."""
+    added = set(output.columns) - set(items.table.frame.columns)
+    named = {"text": items.columns.text, "answer": items.columns.answer}
+    return {part: f"input_{n}" if f"input_{n}" in added else n for part, n in named.items()}
+
+
+def _notices(summary: Mapping[str, Any]) -> list[str]:
+    models = summary["models"] - summary["measured_models"]
+    if not models:
+        return []
+    left = f"{models:,} of {summary['models']:,} models and {summary['flags']['unlinked']:,} items"
+    if summary["settings"]["anchor"]:
+        return [f"Left unmeasured: {left}. Those models answered none of the anchor's items."]
+    return [
+        f"The models fall into {summary['linked_groups']:,} groups that share no item, so they "
+        f"cannot be put on one scale. Only the largest group was measured, which leaves out {left}. "
+        "Measure each group on its own, or run a model on items from all of them."
+    ]
 
 
 def _anchor(run: Run, responses: Responses, irt: str | None) -> Calibration:
