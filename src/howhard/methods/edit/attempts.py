@@ -44,12 +44,14 @@ class Attempt:
 
     Attributes
     ----------
+    question
+        The draft as the solvers will see it. A rejected attempt has none.
     outcome
         Stays `ACCEPTED` for as long as no check has rejected it.
     note
         The reason behind a rejection, where there is more to say.
-    changed
-        The sentences whose truth is known to differ from the original's.
+    flipped
+        Every claim whose truth is known to differ from the original's.
     """
 
     item_id: str
@@ -59,16 +61,21 @@ class Attempt:
     question: Question | None = None
     outcome: Outcome = Outcome.ACCEPTED
     note: str | None = None
-    changed: tuple[str, ...] = ()
+    flipped: tuple[Flip, ...] = ()
 
     @property
     def accepted(self) -> bool:
         """Whether it has passed every check so far."""
         return self.outcome == Outcome.ACCEPTED
 
+    @property
+    def side_effects(self) -> list[Flip]:
+        """The claims that it flipped without being asked to."""
+        return [each for each in self.flipped if each != self.flip]
+
     def rejected(self, outcome: Outcome, note: str | None = None) -> Self:
         """The same attempt with a verdict against it."""
-        return replace(self, outcome=outcome, note=note)
+        return replace(self, question=None, outcome=outcome, note=note)
 
 
 def drafts_frame(drafts: Sequence[Draft | None]) -> pl.DataFrame:

@@ -9,8 +9,21 @@ from howhard.features import PROPERTIES
 from howhard.methods.explain import Explanation, Hypothesis, Threshold, candidates_of
 
 _LONGEST_SENTENCE = 500
-_FINAL_ANSWER_PROPERTIES = ("answer_final_", "answer_is_")
-_KEY_ALONE = "it is about the answer key alone, not the question"
+
+# Built-in properties of how the key ends, or of how its author words it. The others count the
+# work that a solution does, which a change to the question can add or take away.
+KEY_ALONE = (
+    "answer_final_",
+    "answer_is_",
+    "answer_rare",
+    "answer_new_words",
+    "answer_skipped_words",
+    "answer_words_per_step",
+    "answer_longest_step",
+    "answer_prose_steps",
+    "answer_reasons",
+    "answer_relative_length",
+)
 
 
 @dataclass(frozen=True)
@@ -40,13 +53,13 @@ class Claim:
         return self.hypothesis.about == "answer"
 
     @property
-    def needs_reader(self) -> bool:
-        """Whether the checker must confirm that it flipped."""
-        return self.on_solution or self.hypothesis.rule is None
+    def by_code(self) -> bool:
+        """Whether code can tell if it holds."""
+        return self.hypothesis.rule is not None
 
 
 def selected_claims(run: Run) -> list[Claim]:
-    """The run's selected hypotheses."""
+    """The run's selected hypotheses, most important first."""
     explanation = Explanation.from_run(run)
     terms = zip(explanation.hypotheses, explanation.coefficients.tolist(), strict=True)
     return [Claim(each, 1 if weight >= 0 else -1, weight) for each, weight in terms]
@@ -81,14 +94,14 @@ def why_not_editable(claim: Claim, *, worked_solutions: bool) -> str | None:
     hypothesis = claim.hypothesis
     if hypothesis.about == "metadata":
         return "it is about metadata, not the question"
-    if hypothesis.about == "question":
-        return None
     on_working = (
         isinstance(hypothesis.rule, Threshold)
         and PROPERTIES[hypothesis.rule.name].part == "answer"
-        and not hypothesis.rule.name.startswith(_FINAL_ANSWER_PROPERTIES)
+        and not hypothesis.rule.name.startswith(KEY_ALONE)
     )
-    return None if on_working and worked_solutions else _KEY_ALONE
+    if hypothesis.about == "question" or (on_working and worked_solutions):
+        return None
+    return "it is about the answer key alone, not the question"
 
 
 def _folded(sentence: str) -> str:

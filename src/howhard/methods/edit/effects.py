@@ -12,8 +12,6 @@ SUPPORTED, CONTRADICTED, UNDECIDED = "supported", "contradicted", "too few to te
 
 FEWEST_MOVED = 6
 """With fewer items that differ from their control, not even a sign test could reach 5%."""
-SMALLEST_EFFECT = 0.02
-"""An effect on accuracy that is surely below this counts against the hypothesis."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Trials:
     harder
         Whether the edit was predicted to make it harder, rather than easier.
     difficulty
-        The unedited item's, in the run's logits; NaN if the run has none.
+        The unedited item's, in logits.
     control
         Scores on the item's paraphrase; all NaN where the edit has no valid one.
     """
@@ -56,6 +54,11 @@ class Trials:
         """Each edit's accuracy less its paraphrase's, over the solvers that answered both."""
         return known_mean(self.edited - self.control)
 
+    @property
+    def controlled(self) -> int:
+        """How many edits can be compared with a paraphrase."""
+        return int(np.sum(~np.isnan(self.effect)))
+
     def as_predicted(self, differences: Floats) -> Floats:
         """Differences in accuracy, signed so that a move in the predicted direction is positive."""
         return np.where(self.harder, -differences, differences)
@@ -68,42 +71,58 @@ def known_mean(values: Floats, axis: int = -1) -> Floats:
     return mean
 
 
-def mean_by_item(values: Floats, source: Ints, seed: int) -> Estimate:
-    """The mean over edits, with an interval that resamples items, each with all its edits."""
-    known = ~np.isnan(values)
+def few_moved(differences: Floats, source: Ints) -> bool:
+    """Whether too few items show any difference for resampling to say how large one can be."""
+    return np.unique(source[np.abs(differences) > 0]).size < FEWEST_MOVED
+
+
+def mean_by_item(differences: Floats, source: Ints, seed: int) -> Estimate:
+    """The mean over edits, with an interval that resamples items, each with all its edits.
+
+    Where few moved, resampling would give a width near 0. The interval then reaches past zero on
+    both sides by the share of items that could move, and yet be missed one time in forty.
+    """
+    known = ~np.isnan(differences)
     members = np.unique(source[known], return_inverse=True)[1]
-    sums, sizes = np.bincount(members, values[known]), np.bincount(members)
-    return bootstrap_interval(
+    sums, sizes = np.bincount(members, differences[known]), np.bincount(members)
+    mean = bootstrap_interval(
         lambda rows: sums[rows].sum(axis=1) / sizes[rows].sum(axis=1), sizes.size, seed=seed
     )
+    if not sizes.size or not few_moved(differences, source):
+        return mean
+    unseen = 1 - 0.025 ** (1 / sizes.size)
+    low = np.nanmin([mean.low, min(mean.value, 0) - unseen])
+    high = np.nanmax([mean.high, max(mean.value, 0) + unseen])
+    return Estimate(mean.value, max(low, -1.0), min(high, 1.0))
 
 
 def direction_figures(trials: Trials, seed: int) -> dict[str, float]:
     """For edits of one direction: the paper's figures, and the same against the control."""
     paired = ~np.isnan(trials.edited - trials.original)
     before, after = (np.where(paired, s, np.nan) for s in (trials.original, trials.edited))
-    moves = trials.as_predicted(trials.change)
-    aligned = np.where(np.isnan(moves), np.nan, moves > 0)
+    moves = np.sign(trials.as_predicted(trials.change))
+    moves = moves[~np.isnan(moves)]
     by_solver = known_mean(trials.as_predicted((after - before).T))
     return {
         "edits": len(trials),
         "accuracy_before": float(known_mean(known_mean(before))),
         "accuracy_after": float(known_mean(known_mean(after))),
         **mean_by_item(trials.change, trials.source, seed).named("change"),
-        "alignment": float(known_mean(aligned)),
-        "unmoved": float(known_mean(np.where(np.isnan(moves), np.nan, moves == 0))),
+        "alignment": float(known_mean((moves > 0).astype(float))),
+        "unmoved": float(known_mean((moves == 0).astype(float))),
         "solvers_aligned": int(np.sum(by_solver > 0)),
-        "controlled": int(np.sum(~np.isnan(trials.effect))),
+        "controlled": trials.controlled,
         **mean_by_item(trials.effect, trials.source, seed).named("effect"),
     }
 
 
-def weigh(trials: Trials, seed: int) -> tuple[Estimate, str]:
-    """The accuracy that edits moved as predicted, beyond their controls, and the verdict on it."""
-    effects = trials.as_predicted(trials.effect)
-    estimate = mean_by_item(effects, trials.source, seed)
-    if np.unique(trials.source[np.abs(effects) > 0]).size < FEWEST_MOVED:
-        return estimate, UNDECIDED
-    if estimate.low > 0:
-        return estimate, SUPPORTED
-    return estimate, CONTRADICTED if estimate.high < SMALLEST_EFFECT else UNDECIDED
+def effect_as_predicted(trials: Trials, seed: int) -> Estimate:
+    """The accuracy that edits moved in the predicted direction, beyond their controls."""
+    return mean_by_item(trials.as_predicted(trials.effect), trials.source, seed)
+
+
+def verdict(effect: Estimate, expected: float) -> str:
+    """Supported above zero; contradicted if it cannot be even half of what was `expected`."""
+    if effect.low > 0:
+        return SUPPORTED
+    return CONTRADICTED if effect.high < 0 or effect.high < expected / 2 else UNDECIDED

@@ -1,25 +1,27 @@
-"""Run the solvers on originals, edits and paraphrases, and lay out what came of it."""
+"""Run the solvers on originals, edits and paraphrases, and weigh what came of it."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from howhard.arrays import Bools, Floats
 from howhard.methods.ask import Answers, Panel
 from howhard.methods.edit import effects
-from howhard.methods.edit.attempts import Attempt, drafts_frame
+from howhard.methods.edit.attempts import Attempt
 from howhard.methods.edit.claims import Claim
 from howhard.methods.edit.effects import Trials, known_mean
-from howhard.methods.edit.logits import logit_effect, place_solvers
+from howhard.methods.edit.logits import expected_effect, logit_effect, place_solvers
 from howhard.methods.edit.originals import Originals
 from howhard.methods.edit.planning import DIRECTIONS, Flip
-from howhard.methods.edit.rewriting import draft_of
+from howhard.stats.resample import UNKNOWN
 
 Row = dict[str, Any]
+
+_NOMINAL_LOGITS = 0.5
+"""What a hypothesis is taken to predict when the run gives it no coefficient in logits."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,17 @@ class Experiment:
     ----------
     ids
         What `answers` answers: the sampled originals, then the accepted rewrites.
-    flips, trials
+    edits, trials
         One entry for each accepted edit.
     ability
-        Each solver's place on the run's scale; NaN if it has none.
+        Each solver's place among the originals; NaN if it has none.
     """
 
     attempts: Sequence[Attempt]
     originals: Originals
     ids: list[str]
     answers: Answers
-    flips: list[Flip]
+    edits: list[tuple[Attempt, Flip]]
     trials: Trials
     ability: Floats
     seed: int
@@ -54,20 +56,19 @@ class Experiment:
         rows = list(dict.fromkeys(attempt.row for attempt in attempts)) if edits else []
         edited = {attempt.row for attempt, _ in edits}
         rewrites = {
-            each.item_id: each.question
-            for each in attempts
-            if each.accepted and each.question and each.row in edited
+            each.item_id: each.question for each in attempts if each.question and each.row in edited
         }
         answers = panel.answer([*(originals.questions[row] for row in rows), *rewrites.values()])
-        # The last column stands for a control that is lacking.
-        scores = np.column_stack([answers.scores, np.full(len(answers.solvers), np.nan)]).T
+        # The last row stands for a control that is lacking.
+        scores = np.vstack([answers.scores.T, np.full(len(answers.solvers), np.nan)])
         place = {name: at for at, name in enumerate([*rows, *rewrites])}
         controls = {each.row: each for each in attempts if each.accepted and not each.flip}
 
         def control_of(edit: Attempt, flip: Flip) -> int:
             control = controls.get(edit.row)
-            neutral = control is not None and flip.claim.sentence not in control.changed
-            return place[control.item_id] if control and neutral else -1
+            if control is None or any(each.claim == flip.claim for each in control.flipped):
+                return -1
+            return place[control.item_id]
 
         source = np.array([edit.row for edit, _ in edits], dtype=np.int64)
         trials = Trials(
@@ -80,92 +81,65 @@ class Experiment:
         )
         ability = place_solvers(scores[: len(rows)].T, originals.difficulty[rows])
         ids = [*(originals.items.ids[row] for row in rows), *rewrites]
-        flips = [flip for _, flip in edits]
-        return cls(attempts, originals, ids, answers, flips, trials, ability, seed)
+        return cls(attempts, originals, ids, answers, edits, trials, ability, seed)
 
-    def evidence(self, claim: Claim | None = None) -> Row:
+    def effect(self, claim: Claim | None = None) -> Row:
         """The effect of one hypothesis's edits, or of all, in the predicted direction."""
-        trials = self.trials.where(self._edits(claim))
-        effect, verdict = effects.weigh(trials, self.seed)
+        trials = self.trials.where(self._chosen(claim))
+        in_logits = self.originals.in_logits
         return {
-            "verdict": verdict,
             "accepted": len(trials),
-            "controlled": int(np.sum(~np.isnan(trials.effect))),
-            **effect.named("effect"),
-            **logit_effect(trials, self.ability, self.seed).named("logits"),
+            "controlled": trials.controlled,
+            **effects.effect_as_predicted(trials, self.seed).named("effect"),
+            **(logit_effect(trials, self.ability, self.seed) if in_logits else UNKNOWN).named(
+                "logits"
+            ),
+        }
+
+    def evidence(self, claim: Claim) -> Row:
+        """A hypothesis's verdict, its effect, and how far that may belong to another."""
+        own = self._chosen(claim)
+        trials = self.trials.where(own)
+        predicted = claim.coefficient if self.originals.in_logits else None
+        expected = expected_effect(trials, self.ability, abs(predicted or _NOMINAL_LOGITS))
+        helpers = [
+            [other.claim.sentence for other in edit.side_effects if other.direction == f.direction]
+            for edit, f in self.edits
+            if f.claim == claim
+        ]
+        alone = trials.where(np.array([not each for each in helpers], dtype=bool))
+        commonest = Counter(sentence for each in helpers for sentence in each).most_common(1)
+        return {
+            "verdict": effects.verdict(effects.effect_as_predicted(trials, self.seed), expected),
+            **self.effect(claim),
+            "expected": expected,
+            "alone": alone.controlled,
+            **effects.effect_as_predicted(alone, self.seed).named("effect_alone"),
+            "tangled_with": commonest[0][0] if commonest else None,
         }
 
     def by_direction(self, claim: Claim | None = None) -> dict[str, Row]:
         """The paper's figures for each direction that has edits."""
-        groups = {way: self.trials.where(self._edits(claim, way)) for way in DIRECTIONS}
-        return {way: effects.direction_figures(t, self.seed) for way, t in groups.items() if t}
+        groups = self._directions(claim).items()
+        return {way: effects.direction_figures(trials, self.seed) for way, trials in groups}
 
     def by_solver(self, claim: Claim | None = None) -> list[Row]:
         """Each solver's change in accuracy, for each direction that has edits."""
-        rows = []
-        for direction in DIRECTIONS:
-            trials = self.trials.where(self._edits(claim, direction))
-            changes = known_mean(trials.edited - trials.original, axis=0).tolist()
-            controlled = known_mean(trials.edited - trials.control, axis=0).tolist()
-            rows += [
-                {"model": name, "direction": direction, "change": change, "effect": effect}
-                for name, change, effect in zip(self.answers.solvers, changes, controlled, strict=True)
-                if trials
-            ]
-        return rows
+        return [
+            {"direction": direction, "model": name, "change": change, "effect": effect}
+            for direction, trials in self._directions(claim).items()
+            for name, change, effect in zip(
+                self.answers.solvers,
+                known_mean(trials.edited - trials.original, axis=0).tolist(),
+                known_mean(trials.edited - trials.control, axis=0).tolist(),
+                strict=True,
+            )
+        ]
 
-    def attempts_frame(self) -> pl.DataFrame:
-        """``edits.csv``: every edit and paraphrase, accepted or not."""
-        figures = self._accuracies()
-        rows = [self._describe(each) | figures.get(each.item_id, {}) for each in self.attempts]
-        texts = ["item_id", "source_id", "kind", "hypothesis", "made", "direction", "verdict", "note"]
-        numbers = ["accuracy_before", "accuracy_after", "accuracy_paraphrase", "change", "effect"]
-        schema = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
-        described = pl.DataFrame(rows, schema=schema | {"also_changed": pl.String()})
-        old = drafts_frame([draft_of(self.originals, each.row) for each in self.attempts])
-        new = drafts_frame([attempt.draft for attempt in self.attempts])
-        sources = _flat(old).drop("aliases").rename(lambda name: f"source_{name}")
-        return described.hstack(_flat(new)).hstack(sources)
+    def _directions(self, claim: Claim | None) -> dict[str, Trials]:
+        own = self.trials.where(self._chosen(claim))
+        groups = zip(DIRECTIONS, (own.where(own.harder), own.where(~own.harder)), strict=True)
+        return {direction: trials for direction, trials in groups if trials}
 
-    def _edits(self, claim: Claim | None, direction: str | None = None) -> Bools:
-        wanted = [claim in (None, f.claim) and direction in (None, f.direction) for f in self.flips]
-        return np.array(wanted, dtype=bool)
-
-    def _accuracies(self) -> Mapping[str, Row]:
-        trials = self.trials
-        columns = {
-            "accuracy_before": known_mean(trials.original),
-            "accuracy_after": known_mean(trials.edited),
-            "accuracy_paraphrase": known_mean(trials.control),
-            "change": trials.change,
-            "effect": trials.effect,
-        }
-        ids = [each.item_id for each in self.attempts if each.accepted and each.flip]
-        return dict(zip(ids, pl.DataFrame(columns).iter_rows(named=True), strict=True))
-
-    def _describe(self, attempt: Attempt) -> Row:
-        flip = attempt.flip
-        sentence = flip.claim.sentence if flip else None
-        return {
-            "item_id": attempt.item_id,
-            "source_id": self.originals.items.ids[attempt.row],
-            "kind": "edit" if flip else "paraphrase",
-            "hypothesis": sentence,
-            "made": str(flip.satisfy).lower() if flip else None,
-            "direction": flip.direction if flip else None,
-            "verdict": attempt.outcome.value,
-            "note": attempt.note,
-            "also_changed": "\n".join(s for s in attempt.changed if s != sentence) or None,
-        }
-
-
-def _flat(drafts: pl.DataFrame) -> pl.DataFrame:
-    """Lists as JSON text, which is how a run folder would bring them back."""
-    return drafts.with_columns(
-        pl.Series(
-            name,
-            [cell and json.dumps(cell, ensure_ascii=False) for cell in drafts[name].to_list()],
-            pl.String,
-        )
-        for name in ("choices", "aliases")
-    )
+    def _chosen(self, claim: Claim | None) -> Bools:
+        return np.array([claim in (None, flip.claim) for _, flip in self.edits], dtype=bool)

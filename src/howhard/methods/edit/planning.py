@@ -27,9 +27,13 @@ class Flip:
         return "harder" if self.satisfy == (self.claim.sign > 0) else "easier"
 
 
+Plan = dict[int, list[Flip]]
+"""The flips to make, by the row of the original."""
+
+
 def plan_flips(
     claims: Sequence[Claim], labels: Floats, directions: Sequence[str], count: int, per_item: int
-) -> dict[int, list[Flip]]:
+) -> Plan:
     """Give up to `per_item` flips to each of the first `count` items that can take one.
 
     Each item takes the hypotheses and directions that have the fewest edits so far. Difficulty
@@ -40,7 +44,7 @@ def plan_flips(
     labels
         Items x claims: 1, 0, or NaN where the claim is unknown or cannot be edited.
     """
-    plan: dict[int, list[Flip]] = {}
+    plan: Plan = {}
     by_claim: Counter[Claim] = Counter()
     by_flip: Counter[Flip] = Counter()
     for row, holds in enumerate(labels):

@@ -1,34 +1,41 @@
 """Have the editor write each edit, and a neutral paraphrase of each item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from howhard.arrays import Floats
-from howhard.features import item_features
+from howhard.features import PROPERTIES, item_features
+from howhard.methods.ask import final_answer
 from howhard.methods.edit.attempts import Attempt, Draft, Outcome
 from howhard.methods.edit.claims import Claim
 from howhard.methods.edit.originals import Originals
-from howhard.methods.edit.planning import Flip
+from howhard.methods.edit.planning import Flip, Plan
 from howhard.methods.explain import Threshold, item_parts, show_item
 from howhard.models import Caller, ModelSpec, Prompt, Stage, json_prompt, prompt_file, quote
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+EDITING, PARAPHRASING = "Editing", "Paraphrasing"
 _SPARE_TOKENS = 600
 
 
 class Edit(BaseModel):
     """The editor's reply."""
 
-    plan: str = Field(max_length=600)
+    plan: str = ""
     possible: bool
-    question: str
+    question: str = ""
     choices: list[str] = []
-    answer: str
+    answer: str = ""
     aliases: list[str] = []
+
+    # A model that is not held to the schema may well write the answer 18 as a number.
+    model_config = {"coerce_numbers_to_str": True}
 
 
 class Paraphrase(BaseModel):
@@ -39,43 +46,45 @@ class Paraphrase(BaseModel):
 
 @dataclass(frozen=True)
 class Editor:
-    """Writes the prompts for one plan. None of them says which way difficulty should move.
+    """Writes the prompts for a plan. None of them says which way difficulty should move.
 
     Attributes
     ----------
     claims, labels
-        Every hypothesis under test, and their truth for the originals (items x claims).
+        Every hypothesis that can be edited, and their truth for the originals (items x claims).
     """
 
     originals: Originals
     claims: Sequence[Claim]
     labels: Floats
 
-    def rewrite(
-        self, plan: Mapping[int, Sequence[Flip]], model: ModelSpec, caller: Caller
-    ) -> list[Attempt]:
+    def rewrite(self, plan: Plan, model: ModelSpec, caller: Caller) -> list[Attempt]:
         """Each item's edits, then its paraphrase."""
-        counts = self._counts()
-        prompts = [self.edit_prompt(row, flip, counts) for row in plan for flip in plan[row]]
+        prompts = [self.edit_prompt(row, flip) for row in plan for flip in plan[row]]
         controls = [self.paraphrase_prompt(row, flips) for row, flips in plan.items()]
         edits, paraphrases = caller.gather(
-            (Stage(model, prompts, "Editing"), Stage(model, controls, "Paraphrasing"))
+            (Stage(model, prompts, EDITING), Stage(model, controls, PARAPHRASING))
         )
         replies, attempts = iter(edits), []
+        joint = _joint(self.originals.items.ids)
         for (row, flips), paraphrase in zip(plan.items(), paraphrases, strict=True):
-            source = self.originals.items.ids[row]
+            stem = self.originals.items.ids[row] + joint
             for number, flip in enumerate(flips, start=1):
-                attempts.append(_edited(Attempt(f"{source}-edit{number}", row, flip), next(replies)))
-            attempts.append(self._paraphrased(Attempt(f"{source}-paraphrase", row, None), paraphrase))
+                attempts.append(_edited(Attempt(f"{stem}edit{number}", row, flip), next(replies)))
+            attempts.append(self._paraphrased(Attempt(f"{stem}paraphrase", row, None), paraphrase))
         return attempts
 
-    def edit_prompt(
-        self, row: int, flip: Flip, counts: Mapping[Claim, Floats] | None = None
-    ) -> Prompt[Edit]:
+    def edit_prompt(self, row: int, flip: Flip) -> Prompt[Edit]:
         """Ask for one flip."""
         lines = [f"Make this statement {str(flip.satisfy).upper()}:", quote(flip.claim.sentence)]
-        if counts and flip.claim in counts:
-            lines.append(f"Code checks it, and measures {counts[flip.claim][row]:.3g} at present.")
+        if flip.claim in self._measures:
+            now = self._measures[flip.claim][row]
+            lines.append(f"Code checks it, and measures {now:.4g} for this item.")
+        if flip in self._typical:
+            lines.append(
+                f"Where it is {str(flip.satisfy).lower()}, a typical item measures "
+                f"{self._typical[flip]:.4g}: come as near to that as is natural."
+            )
         if others := [claim for claim in self.claims if claim != flip.claim]:
             lines += ["Where you can, leave these as they are:", self._statements(row, others)]
         return self._prompt("edit", row, lines, Edit)
@@ -96,16 +105,29 @@ class Editor:
         holds = dict(zip(self.claims, self.labels[row].tolist(), strict=True))
         return quote("\n".join(f"- {each.sentence}{truth.get(holds[each], '')}" for each in claims))
 
-    def _counts(self) -> dict[Claim, Floats]:
-        """What code measures for each built-in claim, since a model cannot guess how it counts."""
-        rules = {claim: claim.hypothesis.rule for claim in self.claims}
-        names = {claim: rule.name for claim, rule in rules.items() if isinstance(rule, Threshold)}
-        features = item_features(
-            self.originals.items,
-            language=self.originals.language,
-            names=list(dict.fromkeys(names.values())),
-        )
-        return {claim: features.column(name) for claim, name in names.items()}
+    @cached_property
+    def _measures(self) -> dict[Claim, Floats]:
+        """What code counts for each built-in claim, since a model cannot guess how it counts."""
+        names = {
+            claim: rule.name
+            for claim in self.claims
+            if isinstance(rule := claim.hypothesis.rule, Threshold)
+            and not PROPERTIES[rule.name].is_flag
+        }
+        items, language = self.originals.items, self.originals.language
+        features = item_features(items, language=language, names=sorted(set(names.values())))
+        return {claim: np.nan_to_num(features.column(name)) for claim, name in names.items()}
+
+    @cached_property
+    def _typical(self) -> dict[Flip, float]:
+        """The median on each side. Barely crossing a threshold would test next to nothing."""
+        sides = {
+            Flip(claim, holds): self._measures[claim][self.labels[:, column] == holds]
+            for column, claim in enumerate(self.claims)
+            if claim in self._measures
+            for holds in (False, True)
+        }
+        return {flip: np.sort(side)[side.size // 2] for flip, side in sides.items() if side.size}
 
     def _paraphrased(self, attempt: Attempt, reply: Paraphrase | None) -> Attempt:
         if reply is None:
@@ -121,11 +143,25 @@ def draft_of(originals: Originals, row: int) -> Draft:
     return Draft(items.texts[row], answer, items.choices[row] or (), items.aliases[row][1:])
 
 
+def _joint(ids: Sequence[str]) -> str:
+    """What joins a source's id to its suffix, such that no new id is an old one."""
+    joint = "-"
+    while any(f"{joint}edit" in each or f"{joint}paraphrase" in each for each in ids):
+        joint += "-"
+    return joint
+
+
 def _edited(attempt: Attempt, reply: Edit | None) -> Attempt:
     if reply is None:
         return attempt.rejected(Outcome.NO_REPLY)
     if not reply.possible:
         return attempt.rejected(Outcome.DECLINED, reply.plan)
-    choices, aliases = ([e.strip() for e in texts if e.strip()] for texts in (reply.choices, reply.aliases))
+    # An alias of a number or of a choice could only be a second, unchecked answer.
+    is_text = not reply.choices and not any(map(str.isdigit, final_answer(reply.answer)))
+    choices, aliases = _filled(reply.choices), _filled(reply.aliases) if is_text else []
     draft = Draft(reply.question.strip(), reply.answer.strip(), choices, aliases)
     return replace(attempt, draft=draft)
+
+
+def _filled(texts: Sequence[str]) -> list[str]:
+    return [text.strip() for text in texts if text.strip()]

@@ -1,33 +1,25 @@
 """The verb `edit`."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Unpack
+from collections.abc import Sequence
+from typing import Literal, Unpack
 
 import numpy as np
-import polars as pl
 
-from howhard.arrays import Floats
 from howhard.data.runs import Run, RunSource, open_run
 from howhard.errors import InputError
 from howhard.methods.ask import Panel, SolverSpec
-from howhard.methods.edit import checking
-from howhard.methods.edit.attempts import Attempt
-from howhard.methods.edit.claims import Claim, named_claims, selected_claims, why_not_editable
+from howhard.methods.edit.checking import CHECKING, Checker
+from howhard.methods.edit.claims import named_claims, selected_claims, why_not_editable
 from howhard.methods.edit.experiment import Experiment
 from howhard.methods.edit.originals import Originals
-from howhard.methods.edit.planning import DIRECTIONS, Flip, plan_flips
-from howhard.methods.edit.rewriting import Editor
+from howhard.methods.edit.output import as_run
+from howhard.methods.edit.planning import DIRECTIONS, Plan, plan_flips
+from howhard.methods.edit.rewriting import EDITING, PARAPHRASING, Editor
 from howhard.methods.explain import label_items
 from howhard.models import Caller, CallOptions, ModelSpec, model_name, plannable
 
-_UNITS = {
-    "accuracy": "share of graded replies that are right",
-    "change": "accuracy on edits less accuracy on originals",
-    "effect": "accuracy on edits less accuracy on paraphrases; where directions are pooled, "
-    "positive means as predicted",
-    "logits": "the pooled effect on difficulty, in the run's logits; positive means as predicted",
-}
+_LABELLED_PER_ITEM = 3
+"""With one direction only some items can take an edit, so more than `count` are labelled."""
 
 
 @plannable
@@ -83,23 +75,29 @@ def edit(
     selected = selected_claims(source)
     wanted = named_claims(source, named) if named else selected
     worked = bool(originals.worked.any())
-    reasons = {claim: why_not_editable(claim, worked_solutions=worked) for claim in wanted}
-    claims = [claim for claim in wanted if reasons[claim] is None]
+    reasons = {c: why_not_editable(c, worked_solutions=worked) for c in (*wanted, *selected)}
+    watched = [claim for claim, reason in reasons.items() if reason is None]
+    tested = np.array([claim in wanted for claim in watched], dtype=bool)
+    labels = originals.labels(watched)
+    editor, checks = Editor(originals, watched, labels), Checker(originals, watched)
 
-    labels = originals.labels(claims)
-    editor = Editor(originals, claims, labels)
-    unread = _unlabelled(claims, labels)
-    guessed = np.where(unread, 0.0, labels)
-    _expect(plan_flips(claims, guessed, directions, count, per_item), editor, (model, checker), panel, caller)
+    unread = (
+        tested & np.isnan(labels).all(axis=0) & np.array([not c.by_code for c in watched], bool)
+    )
+
+    def planned(unknown: float) -> Plan:
+        known = np.where(tested, np.where(unread & np.isnan(labels), unknown, labels), np.nan)
+        return plan_flips(watched, known, directions, count, per_item)
+
+    _expect(planned(0) or planned(1), editor, checks, (model, checker), panel, caller)
     if unread.any():
-        first = originals.items.take(np.arange(min(count, len(labels))))
-        sentences = [claim.sentence for claim, new in zip(claims, unread, strict=True) if new]
-        labels[: len(first), unread] = label_items(first, sentences, checker, caller)
+        size = min(count * (1 if direction == "both" else _LABELLED_PER_ITEM), len(labels))
+        sentences = [watched[column].sentence for column in np.flatnonzero(unread)]
+        first = originals.items.take(np.arange(size))
+        labels[:size, unread] = label_items(first, sentences, checker, caller)
 
-    plan = plan_flips(claims, labels, directions, count, per_item)
-    attempts = editor.rewrite(plan, model, caller)
-    attempts = checking.check_by_code(attempts, originals, list(dict.fromkeys(claims + selected)))
-    attempts = checking.check_by_model(attempts, originals, plan, checker, caller)
+    plan = planned(np.nan)
+    attempts = checks.check(editor.rewrite(plan, model, caller), plan, checker, caller)
     experiment = Experiment.run(attempts, originals, panel, seed)
 
     settings = {
@@ -114,5 +112,34 @@ def edit(
         "max_tokens": max_tokens,
         "seed": seed,
     }
-    summary = {"settings": settings, "units": _UNITS, **_figures(experiment, reasons)}
-    return _as_run(experiment, reasons, summary | {"usage": caller.usage()})
+    skipped = {claim: reasons[claim] for claim in wanted}
+    summary = {"settings": settings, "usage": caller.usage()}
+    return as_run(experiment, skipped, source.summary["columns"]["group"], summary)
+
+
+def _directions(direction: str, count: int, per_item: int) -> Sequence[str]:
+    for option, value in (("--count", count), ("--per-item", per_item)):
+        if value < 1:
+            raise InputError(f"{option} is {value}. Give 1 or more.")
+    if direction not in (*DIRECTIONS, "both"):
+        raise InputError(f"--direction is {direction!r}. Give harder, easier or both.")
+    return DIRECTIONS if direction == "both" else [direction]
+
+
+def _expect(
+    plan: Plan,
+    editor: Editor,
+    checks: Checker,
+    models: tuple[ModelSpec, ModelSpec],
+    panel: Panel,
+    caller: Caller,
+) -> None:
+    """Tell a dry run what every stage needs if no rewrite is rejected."""
+    if not plan:
+        return
+    row, flips = next(iter(plan.items()))
+    edits, question = sum(map(len, plan.values())), editor.originals.questions[row]
+    caller.expect(models[0], editor.edit_prompt(row, flips[0]), EDITING, edits)
+    caller.expect(models[0], editor.paraphrase_prompt(row, flips), PARAPHRASING, len(plan), 0)
+    caller.expect(models[1], checks.prompt(row, question, flips), CHECKING, edits + len(plan))
+    panel.expect(question, edits + 2 * len(plan))
