@@ -11,8 +11,8 @@ DEFAULT_ALPHA = 0.5
 
 # Frozen output of `python -m benchmarks.predict_default`: the logistic curve that puts mean
 # plausibility on the scale of the direct rating, so that a file can mix the two.
-CURVE_INTERCEPT = 0.0
-CURVE_SLOPE = 1.0
+CURVE_INTERCEPT = 1.87
+CURVE_SLOPE = 1.68
 
 
 def debias(plausibility: Floats, popularity: Floats, alpha: float) -> Floats:

@@ -1,0 +1,109 @@
+"""Candidate answers, and the questions that they compete in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from howhard.arrays import Floats
+from howhard.data.items import Items
+from howhard.data.names import fold
+from howhard.errors import InputError
+from howhard.methods.ask import final_answer
+from howhard.methods.predict.qdaps import TOP_SCORE
+
+_EXAMPLE = '[{"answer": "Lyon", "plausibility": 40}, ...]'
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A wrong answer, with its plausibility from 0 to 100."""
+
+    answer: str
+    plausibility: float
+    justification: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """An item as the model sees it.
+
+    Attributes
+    ----------
+    text
+        The question, with any choices.
+    references
+        The accepted answers in short, the main one first. Empty where none is known.
+    options
+        Its choices, less the right one where that is known.
+    """
+
+    text: str
+    references: tuple[str, ...]
+    options: tuple[str, ...] = ()
+
+
+def questions_of(items: Items) -> list[Question]:
+    """Every item as a question."""
+    questions = []
+    for text, choices, options, aliases, right in zip(
+        items.texts, items.choices, items.options, items.aliases, items.reference_choices(),
+        strict=True,
+    ):  # fmt: skip
+        shown = "\n- ".join([text, *(choices or [])])
+        if options and right is not None:
+            wrong = (*options[:right], *options[right + 1 :])
+            questions.append(Question(shown, (options[right],), wrong))
+        else:
+            references = tuple(filter(None, map(final_answer, aliases)))
+            # With a reference that names no option, the wrong options cannot be told apart.
+            questions.append(Question(shown, references, () if references else (*(options or ()),)))
+    return questions
+
+
+def given_candidates(items: Items) -> list[list[Candidate]]:
+    """The scored candidates that each item brings in a ``candidates`` column, if any."""
+    column = items.table.find("candidates")
+    if column is None or column in items.columns.choices:
+        return [[] for _ in items.ids]
+    lists = []
+    for row, cell in enumerate(items.table.values(column)):
+        try:
+            if not isinstance(cell, list | None):
+                raise ValueError("this is not a list")
+            lists.append([_candidate(entry) for entry in cell or []])
+        except ValueError as error:
+            place = items.table.place(row, column)
+            raise InputError(f"{place}: {error}. Write it as {_EXAMPLE}.") from None
+    return lists
+
+
+def given_ratings(items: Items) -> Floats:
+    """The rating from 0 to 100 that each item brings in a ``direct_rating`` column, or NaN."""
+    column = items.table.find("direct_rating")
+    if column is None:
+        return np.full(len(items), np.nan)
+    ratings = items.table.numbers(column).copy()
+    if (outside := (ratings < 0) | (ratings > TOP_SCORE)).any():
+        row = int(outside.argmax())
+        raise InputError(
+            f"{items.table.place(row, column)} is {ratings[row]:g}. Give a rating from 0 to 100."
+        )
+    return ratings
+
+
+def _candidate(entry: Any) -> Candidate:
+    if not isinstance(entry, dict):
+        raise ValueError(f"the candidate {str(entry)[:40]!r} has no plausibility")
+    fields = entry if "answer" in entry else {fold(name): entry[name] for name in entry}
+    answer, score = fields.get("answer"), fields.get("plausibility")
+    if answer is None or not (answer := str(answer).strip()):
+        raise ValueError("a candidate has no answer")
+    try:
+        plausibility = float(str(score))
+    except ValueError:
+        plausibility = np.nan
+    if not 0 <= plausibility <= TOP_SCORE:
+        raise ValueError(f"the plausibility of {answer[:40]!r} is {score!r}, not 0 to 100")
+    reason = fields.get("justification")
+    return Candidate(answer, plausibility, str(reason) if reason else None)
