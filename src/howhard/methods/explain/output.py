@@ -98,10 +98,11 @@ def _summary(
 
 
 def _by_importance(study: Study) -> list[Tried]:
-    """The selected hypotheses, led by those that move the predictions most."""
-    explanation = study.fit(study.selected)[0]
-    shares = explanation.shares
-    importance = np.abs(explanation.coefficients) * np.sqrt(shares * (1 - shares))
+    """The selected hypotheses, led by those with the largest part in the training pools' R²."""
+    training = study.pools.training
+    design = study.pools.design(training, study.labels(study.selected)[training], study.difficulty)
+    weights = study.fit(study.selected)[0].coefficients * design.spread
+    importance = weights * (design.labels.T @ design.difficulty)
     return [study.selected[column] for column in np.argsort(-importance, kind="stable")]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from howhard.arrays import Bools, Floats, Ints
 from howhard.methods.explain.design import Design
+from howhard.stats.ridge import fit_ridge
 
 SUBSAMPLES = 100
 STABILITY = 0.6
@@ -84,7 +85,10 @@ def select(
     order = np.lexsort((-strength, -np.bincount(families, weight)[families]))
     stable = order[(stability[order] >= cutoff) & (weight[order] > 0)]
     chosen = _without_repeats(stable.tolist(), repeats) if p_value <= FALSE_ALARMS else []
-    return Selection(prune(design, chosen[:MOST_SELECTED]), stability, strength, p_value)
+    chosen = _at_best_thresholds(
+        design, prune(design, chosen[:MOST_SELECTED]), families, lasso.gram
+    )
+    return Selection(prune(design, chosen), stability, strength, p_value)
 
 
 def merge(design: Design) -> list[int]:
@@ -108,6 +112,30 @@ def prune(design: Design, columns: Sequence[int]) -> list[int]:
             break
         kept.pop(int(t.argmin()))
     return kept
+
+
+def _at_best_thresholds(
+    design: Design, columns: Sequence[int], families: Ints, signed_gram: Floats
+) -> list[int]:
+    """Move each chosen threshold to where it adds most to the others.
+
+    Neighbouring thresholds differ on few items, whose noise would decide. So they are compared on
+    the fitted values of a ridge on all candidates (preconditioning: Paul et al. 2008).
+    """
+    chosen, x, gram = list(columns), design.labels, signed_gram
+    if not (np.bincount(families)[families[chosen]] > 1).any():
+        return chosen
+    smooth = fit_ridge(x, design.difficulty)[0].predict(x)
+    pull = x.T @ smooth * np.sign(x.T @ design.difficulty)
+    for place in [*range(len(chosen))] * 2:
+        others = chosen[:place] + chosen[place + 1 :]
+        cuts = np.flatnonzero(families == families[chosen[place]])
+        cuts = cuts[(np.abs(gram[np.ix_(cuts, others)]) < NEAR_REPEAT * len(x)).all(axis=1)]
+        shared = gram[np.ix_(others, cuts)]
+        overlap = np.linalg.lstsq(gram[np.ix_(others, others)], shared)[0]
+        own = np.maximum(gram[cuts, cuts] - (shared * overlap).sum(axis=0), 1e-6)
+        chosen[place] = int(cuts[np.argmax((pull[cuts] - pull[others] @ overlap) / np.sqrt(own))])
+    return chosen
 
 
 def _without_repeats(ranked: Sequence[int], repeats: Bools) -> list[int]:
