@@ -21,6 +21,7 @@ from howhard.report.parts import (
     Table,
     Text,
 )
+from howhard.report.scale import items_against_models
 from howhard.report.wording import count, estimate, excerpt, interval, number, percent
 
 __all__ = ["findings", "page"]
@@ -194,15 +195,11 @@ def _gain(summary: Row, name: str) -> str:
 
 
 def _scale(run: Run) -> list[Block]:
+    if "models" in run.tables:
+        return items_against_models(run)
     unit = run.summary["units"]["difficulty"]
     series = {"Items": run.items["difficulty"]}
     caption = ", ".join(f"{level} is {at:g}" for level, at in run.summary.get("scale", {}).items())
-    if "models" in run.tables:
-        series["Models"] = run.tables["models"]["ability"]
-        caption = (
-            "Item difficulties above, model abilities below. A model has an even chance on an "
-            "item at its own level."
-        )
     return [
         charts.histograms(series, x_title=f"Difficulty ({unit})", mirrored=True, caption=caption)
     ]
@@ -263,9 +260,10 @@ def _method(summary: Row) -> Sequence[Block]:
         "“What Makes Something Hard(er)?”, arXiv:2610.01627.",
     ]
     if "measure" in summary:
+        model = "2PL" if summary["measure"]["settings"]["irt"] == "2pl" else "Rasch"
         steps.insert(
             0,
-            "Difficulty comes from a Rasch model. It says how hard items are for these models, "
+            f"Difficulty comes from a {model} model. It says how hard items are for these models, "
             "not for people.",
         )
     return [Bullets(steps)]

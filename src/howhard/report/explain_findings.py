@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from howhard.data.runs import Run
+from howhard.report import measure_findings
 from howhard.report.wording import count, estimate, interval, number, percent
 
 Row = Mapping[str, Any]
@@ -87,11 +88,8 @@ def _yardsticks(summary: Row) -> list[str]:
             f"Knowing only an item's {group} gives R² {number(summary['r2_group'])}{together}."
         )
     length = f"The question's length alone gives R² {number(summary['r2_length'])}."
-    if summary["r2_ceiling"] is not None:
-        length += (
-            " Noise in the measured difficulties leaves room for at most about "
-            f"{number(summary['r2_ceiling'])}."
-        )
+    if (ceiling := summary["r2_ceiling"]) is not None:
+        length += f" Noise in the measured difficulties allows at most {number(ceiling)}."
     return [*sentences, length]
 
 
@@ -109,6 +107,9 @@ def _statement(row: Row, summary: Row) -> str:
 
 def _limits(summary: Row, chosen: list[dict[str, Any]]) -> list[str]:
     sentences = []
+    luck = summary.get("measure", {}).get("chance")
+    if luck and luck["models_at_chance"] > luck["models_above"]:
+        sentences.append(measure_findings.chance(summary["measure"]) or "")
     if summary["n_measured"] < _FEW_ITEMS:
         sentences.append(
             f"With {count(summary['n_measured'], 'item')}, only a very strong effect can be "

@@ -46,7 +46,7 @@ def as_run(target: Target, study: Study, settings: Mapping[str, Any]) -> Run:
     }
     model = explanation.to_json() | {"unselected": [asdict(each.hypothesis) for each in others]}
     summary = _summary(target, study, settings, list(results))
-    return Run("explain", items, summary, tables, {"model": model})
+    return Run("explain", items, summary, tables, {"model": model, **target.documents})
 
 
 def items_of(run: Run) -> Items:

@@ -12,10 +12,13 @@ from howhard.data.formats import Table
 from howhard.data.formats.cells import as_numbers, is_blank
 from howhard.data.items import Items, read_items
 from howhard.data.responses import ResponseOptions, ResponseSource, read_responses
-from howhard.data.runs import is_run, open_run
+from howhard.data.runs import Run, is_run, open_run
 from howhard.data.scales import Scale
 from howhard.data.tables import TableSource
 from howhard.errors import InputError
+
+_MEASURED = ("difficulty_se", "discrimination", "discrimination_se", "accuracy", "n", "flags")
+_PASSED_ON = ("loglik", "notices", "unfinished")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Target:
     ----------
     column
         The input's column that held it, if one did.
-    results, summary, tables
+    results, summary, tables, documents
         What measuring adds to the run.
     remeasure
         Measures some items again from their own responses alone.
@@ -40,6 +43,7 @@ class Target:
     results: Mapping[str, pl.Series] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    documents: Mapping[str, Any] = field(default_factory=dict)
     remeasure: Callable[[Bools], Floats] | None = None
 
     def known_from(self, rows: Bools) -> Floats:
@@ -86,20 +90,25 @@ def _from_responses(
     if not all(read.texts):
         raise InputError("These responses do not hold the questions. Give them with --items FILE.")
     run = measure_responses(responses)
-    results = [name for name in _MEASURED if name in run.items.columns]
-    return Target(
-        read,
-        run.items["difficulty"].to_numpy(),
-        run.summary["units"]["difficulty"],
-        standard_errors=run.items["difficulty_se"].to_numpy(),
-        results={name: run.items[name] for name in results},
-        summary={"measure": run.summary, "loglik": run.summary["loglik"]},
-        tables={"models": run.tables["models"]},
+    return replace(
+        _from_measure(read, run),
         remeasure=lambda rows: responses.spread(difficulties(responses, rows[responses.item_rows])),
     )
 
 
-_MEASURED = ("difficulty_se", "accuracy", "n", "flags")
+def _from_measure(items: Items, run: Run) -> Target:
+    """What a run of `measure` found, for items in its order."""
+    passed_on = {name: run.summary[name] for name in _PASSED_ON if name in run.summary}
+    return Target(
+        items,
+        run.items["difficulty"].to_numpy(),
+        run.summary["units"]["difficulty"],
+        standard_errors=run.items["difficulty_se"].to_numpy(),
+        results={name: run.items[name] for name in _MEASURED if name in run.items.columns},
+        summary={"measure": run.summary, **passed_on},
+        tables={"models": run.tables["models"]},
+        documents={"calibration": run.documents["calibration"]},
+    )
 
 
 def _from_column(
@@ -133,11 +142,11 @@ def _from_column(
     if not is_run(source):
         return target
     run = open_run(source)  # type: ignore[arg-type]
-    unit = run.summary.get("units", {}).get(column, target.unit)
-    models = run.tables.get("models")
-    if column != "difficulty" or models is None or "ability" not in models.columns:
-        return replace(target, unit=unit)
-    return replace(target, unit=unit, tables={"models": models})
+    if column != "difficulty" or "calibration" not in run.documents:
+        return replace(target, unit=run.summary.get("units", {}).get(column, target.unit))
+    measured = _from_measure(items, replace(run, summary=run.summary.get("measure", run.summary)))
+    rest = table.frame.drop(column, *measured.results)
+    return replace(measured, items=replace(items, table=replace(table, frame=rest)))
 
 
 def _scale_of(table: Table, column: str, named: str | Sequence[str] | None) -> Scale | None:
@@ -151,18 +160,24 @@ def _scale_of(table: Table, column: str, named: str | Sequence[str] | None) -> S
 
 def _moved(target: Target, items: Items) -> Target:
     """A run's difficulties, joined by id to the items of another table."""
-    row_of = {item_id: row for row, item_id in enumerate(items.ids)}
-    if unknown := [item_id for item_id in target.items.ids if item_id not in row_of]:
+    known = set(items.ids)
+    if unknown := [item_id for item_id in target.items.ids if item_id not in known]:
         raise InputError(
             f"{target.items.table.origin} has the item {unknown[0]!r}, which is not in "
             f"{items.table.origin}. Give the items that the run measured."
         )
 
-    def moved(values: Floats) -> Floats:
-        spread = np.full(len(items), np.nan)
-        spread[[row_of[item_id] for item_id in target.items.ids]] = values
-        return spread
+    place = {item_id: row for row, item_id in enumerate(target.items.ids)}
+    rows = pl.Series([place.get(item_id) for item_id in items.ids], dtype=pl.Int64)
 
-    errors = None if target.standard_errors is None else moved(target.standard_errors)
-    difficulty = moved(target.difficulty)
-    return replace(target, items=items, difficulty=difficulty, column=None, standard_errors=errors)
+    def moved(values: Floats) -> Floats:
+        return pl.Series(values).gather(rows).to_numpy()
+
+    return replace(
+        target,
+        items=items,
+        difficulty=moved(target.difficulty),
+        column=None,
+        standard_errors=None if target.standard_errors is None else moved(target.standard_errors),
+        results={name: values.gather(rows) for name, values in target.results.items()},
+    )
