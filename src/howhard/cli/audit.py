@@ -26,11 +26,21 @@ from howhard.cli.running import run_verb
     "--review",
     multiple=True,
     metavar="FILE...",
-    help="Review sheets that a person has filled in; give those of every round.",
+    help="Review sheets that a person has filled in; the newest holds the earlier rounds.",
 )
 @click.argument("more_sheets", nargs=-1, metavar="")
 @click.option("--human", metavar="COLUMN", help="A person's ratings of some rows, to learn from.")
+@click.option(
+    "--human-is-random",
+    is_flag=True,
+    help="Those rows were drawn at random, so they may feed the estimate.",
+)
 @click.option("--against", metavar="COLUMN", help="A person's ratings, only to evaluate against.")
+@click.option("--confidence", metavar="COLUMN", help="The column for logprob.  [default: logprob]")
+@click.option(
+    "--riskiest", type=int, metavar="N", help="Flagged items for the sheet.  [default: 50]"
+)
+@click.option("--random", type=int, metavar="N", help="Random items for the sheet.  [default: 50]")
 @encoder_option
 @language_option
 @read_options

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
-from howhard.features.words import sentences_of, word_table
+from howhard.features.words import WORD, word_table
 
 _BATCH_ROWS = 20_000  # Bounds the memory that lists of words take.
-_NAMES = r"[\p{L},](?: \p{Lu}\p{Ll}+)+"
+_STOP = r"[.!?。！？।؟]"
 _CAPITALISES_NOUNS = {"de"}
 
 _text, _zipf, _letters = pl.col("text"), pl.col("zipf"), pl.col("letters").cast(pl.Float64)
@@ -20,7 +20,8 @@ _vocabulary = ~pl.col("is_name")
 _OF_WORDS = {
     "rarity_load": (_rarity * _vocabulary).sum().sqrt(),
     "length_load": ((_letters - 4).clip(0) * _vocabulary).sum().sqrt(),
-    "rarest_words": (-_zipf).filter(_vocabulary).top_k(3).mean(),
+    "long_rare_load": (_rarity * (_letters - 3).clip(0) * _vocabulary).sum().sqrt(),
+    "rarest_words": _rarity.filter(_vocabulary).top_k(3).mean(),
     "longest_words": _letters.filter(_vocabulary).top_k(3).mean(),
     "uncommon_words": ((_zipf < 4) & _vocabulary).sum().sqrt(),
     "words": pl.len().log1p(),
@@ -28,10 +29,10 @@ _OF_WORDS = {
     "mean_rarity": _rarity.mean(),
     "letters_per_word": _letters.mean(),
     "names": pl.col("is_name").sum().log1p(),
+    "sentences": pl.col("opens").sum().log1p(),
 }
 _OF_TEXT = {
     "characters": _text.str.len_chars().log1p(),
-    "sentences": sentences_of(_text).list.len().log1p(),
     "commas": _text.str.count_matches(r"[,;，；、،]").log1p(),
     "numbers": _text.str.count_matches(r"\d+").log1p(),
 }
@@ -51,18 +52,27 @@ def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en")
 
 
 def _measure(batch: pl.DataFrame, language: str) -> Floats:
-    words = _words(batch["text"], language).group_by("row").agg(**_OF_WORDS)
+    words = _words(batch, language).group_by("row").agg(**_OF_WORDS)
     texts = batch.select(**_OF_TEXT).with_row_index("row")
     joined = texts.join(words, on="row", how="left", maintain_order="left")
     return joined.select(pl.col(READING_LEVEL).cast(pl.Float64)).to_numpy()
 
 
-def _words(texts: pl.Series, language: str) -> pl.DataFrame:
-    """The word table, with the words that are capitalised inside a sentence marked as names."""
-    words = word_table(texts, language)
-    if language in _CAPITALISES_NOUNS:
-        return words.with_columns(is_name=False)
-    runs = texts.str.extract_all(_NAMES).list.eval(pl.element().str.slice(2)).list.join(" ")
-    names = word_table(runs, language).select("row", "word", is_name=True).unique()
-    marked = words.join(names, on=["row", "word"], how="left", maintain_order="left")
-    return marked.with_columns(pl.col("is_name").fill_null(False))
+def _words(batch: pl.DataFrame, language: str) -> pl.DataFrame:
+    """Every word with its length and frequency, and whether it opens a sentence or is a name."""
+    tokens = batch.select(token=_text.str.extract_all(f"{WORD}|{_STOP}")).with_row_index("row")
+    tokens = tokens.explode("token").drop_nulls()
+    spellings = tokens["token"].unique()
+    known = word_table(spellings, language).unique("row", keep="first")
+    known = known.select("letters", "zipf", token=spellings.gather(known["row"])).with_columns(
+        capital=pl.col("token").str.contains(r"^\p{Lu}") & (language not in _CAPITALISES_NOUNS)
+    )
+    row, capital = pl.col("row"), pl.col("capital")
+    # Capitals on nearly every word are a heading's, or shouting.
+    names_show = capital.mean().over("row") < 0.9
+    return (
+        tokens.join(known, on="token", how="left", maintain_order="left")
+        .with_columns(opens=_zipf.shift().is_null() | (row != row.shift()))
+        .drop_nulls("zipf")
+        .with_columns(is_name=capital & names_show & ~pl.col("opens"))
+    )

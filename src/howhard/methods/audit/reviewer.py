@@ -7,24 +7,32 @@ log-linear model with a normal prior, so a few ratings move it a little, and man
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from howhard.arrays import Floats, Ints
+from howhard.methods.audit.rated import sample_rows
 
 # The correlation assumed between a reviewer's rating and the evidence.
 RELIABILITY = 0.8
 # How far the judge's mean and spread are moved towards a balanced use of the scale.
-BALANCE = 0.15
+BALANCE = 0.1
 
 # Prior standard deviations of the adjustments, on standardised inputs.
-SHIFT, SPREAD, TRUST, SIGN, NOISE, DOUBT = 2.0, 0.4, 0.3, 0.12, 0.7, 0.3
-# Reviewers are of two kinds: those who rate for themselves, and those who mostly give the
-# judge's very rating. For each: its prior share, and its prior for the two terms of that habit.
-KINDS = ((0.9, 0.2), (0.1, 3.0))
+SHIFT = 2.0  # The reviewer rates everything higher or lower.
+SPREAD = 0.25  # They use more or less of the scale.
+TRUST = 0.35  # They side with the judge or with the text, where those differ.
+SIGN = 0.12  # They weigh a sign of reading level otherwise than the judge.
+NOISE = 0.7  # They are more or less predictable.
+DOUBT = 0.3  # A published method's risk tells when they differ.
+# The likeliest of three cases is kept: the guess is roughly right, it is far off, or the reviewer
+# mostly gives the judge's very rating. For each: its prior share, a factor on the widths above,
+# and the width for the two terms of that last habit.
+CASES = ((0.8, 1.0, 0.2), (0.1, 4.0, 0.2), (0.1, 1.0, 3.0))
 
 _MOST_STEPS = 100
+_MOST_CELLS = 30_000  # Human ratings times levels. More would not move so few weights.
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,14 @@ class Evidence:
     def take(self, rows: Any) -> Self:
         """The texts at some positions, or under a mask."""
         return type(self)(self.levels[rows], self.usual[rows], self.signs[rows], self.doubt[rows])
+
+
+class _Term(NamedTuple):
+    """Adds ``(of_text @ weights) * of_level`` to the logits. A prior of None is the case's own."""
+
+    of_text: Floats
+    of_level: Floats
+    prior: list[float | None]
 
 
 @dataclass(frozen=True)
@@ -92,31 +108,46 @@ class Reviewer:
 
     def calibrated(self, reviewed: Evidence, human: Ints) -> Self:
         """Fit the adjustments to human ratings, which need not be of random texts."""
-        guess, terms = self._design(reviewed)
-        fits, log_odds = [], []
-        for share, habit in KINDS:
-            signs = [SIGN] * reviewed.signs.shape[1]
-            prior = np.array([SHIFT, SPREAD, TRUST, *signs, NOISE, DOUBT, habit, habit])
-            weights, log_evidence = _most_probable(guess, terms * prior, human)
-            fits.append(weights * prior)
-            log_odds.append(log_evidence + np.log(share))
-        return replace(self, weights=np.exp(_log_softmax(np.array(log_odds))) @ np.array(fits))
+        rows = sample_rows(human.size, 0, _MOST_CELLS // self.values.size)
+        guess, terms = self._design(reviewed.take(rows))
+        cube = np.concatenate(
+            [
+                np.broadcast_to(term.of_level, guess.shape)[..., None] * term.of_text[:, None]
+                for term in terms
+            ],
+            axis=2,
+        )
+        widths = [width for term in terms for width in term.prior]
+        fits = []
+        for share, factor, habit in CASES:
+            prior = np.array([factor * width if width else habit for width in widths])
+            weights, log_evidence = _most_probable(guess, cube * prior, human[rows])
+            fits.append((log_evidence + np.log(share), weights * prior))
+        return replace(self, weights=max(fits, key=lambda fit: fit[0])[1])
 
     def chances(self, evidence: Evidence) -> Floats:
         """The chance of each level; shape (texts, levels)."""
         logits, terms = self._design(evidence)
-        return np.exp(_log_softmax(logits + terms @ self.weights if self.weights.size else logits))
+        if self.weights.size:
+            ends = np.cumsum([len(term.prior) for term in terms])
+            for term, weights in zip(terms, np.split(self.weights, ends[:-1]), strict=True):
+                logits += (term.of_text @ weights)[:, None] * term.of_level
+        return np.exp(_log_softmax(logits))
 
-    def _design(self, evidence: Evidence) -> tuple[Floats, Floats]:
-        """The guess's logits (texts, levels), and the terms (texts, levels, adjustments)."""
+    def _design(self, evidence: Evidence) -> tuple[Floats, list[_Term]]:
+        """The guess's logits, of shape (texts, levels), and the terms that adjust them."""
         standardised = (_summaries(evidence, self.values) - self.means) / self.spreads
         blend, gap, doubt = np.nan_to_num(standardised).T
+        count, always = self.steps.size, np.ones((blend.size, 1))
         distance = (self.steps - RELIABILITY * blend[:, None]) ** 2
-        same = np.arange(self.steps.size) == evidence.levels[:, None]
-        movers = np.column_stack([np.ones_like(blend), blend, gap, evidence.signs])
-        used = np.broadcast_to(self.used, same.shape)
-        shapers = np.stack([distance, same * doubt.clip(-3, 3)[:, None], same, used], axis=2)
-        terms = np.concatenate([self.steps[:, None] * movers[:, None, :], shapers], axis=2)
+        same = (np.arange(count) == evidence.levels[:, None]).astype(float)
+        movers = np.column_stack([always, blend, gap, evidence.signs])
+        terms = [
+            _Term(movers, self.steps, [SHIFT, SPREAD, TRUST, *[SIGN] * evidence.signs.shape[1]]),
+            _Term(always, distance, [NOISE]),
+            _Term(np.column_stack([doubt.clip(-3, 3), always]), same, [DOUBT, None]),
+            _Term(always, self.used, [None]),
+        ]
         return -distance / (2 * (1 - RELIABILITY**2)), terms
 
     def to_json(self) -> dict[str, Any]:
@@ -158,4 +189,5 @@ def _most_probable(guess: Floats, terms: Floats, human: Ints) -> tuple[Floats, f
 
 
 def _log_softmax(logits: Floats) -> Floats:
-    return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+    lowered = logits - logits.max(axis=1, keepdims=True)
+    return np.asarray(lowered - np.log(np.exp(lowered).sum(axis=1, keepdims=True)))

@@ -31,23 +31,24 @@ class Scores:
         A position on the scale: the judge's own until the scorer is calibrated.
     too_high
         Whether a reviewer who differed would more likely rate lower.
-    reads_as
-        Where the text alone lies: on the scale's numbers, or along a geometric direction.
+    suggested_risk
+        The probability that the reviewer would differ from `suggested`; NaN until calibrated.
     """
 
     risk: Floats
     suggested: Ints
     too_high: Bools
-    reads_as: Floats
+    suggested_risk: Floats
 
     def columns(self, scale: Scale) -> dict[str, pl.Series]:
-        """The columns ``risk``, ``suggested`` and ``leans`` of ``items.csv``."""
+        """The columns ``risk``, ``suggested``, ``leans`` and ``suggested_risk``."""
         risk = pl.Series(self.risk, nan_to_null=True)
         leans = pl.Series(["too low", "too high"]).gather(self.too_high.astype(np.int64))
         return {
             "risk": risk,
             "suggested": level_names(self.suggested, scale),
             "leans": leans.set(risk.is_null(), None),
+            "suggested_risk": pl.Series(self.suggested_risk, nan_to_null=True),
         }
 
 
@@ -78,10 +79,10 @@ class Scorer:
         size = _BLOCK_CELLS // len(self.scale)
         starts = range(0, max(len(batch), 1), size)
         blocks = [self._score(batch.take(slice(start, start + size))) for start in starts]
-        risk, suggested, too_high, reads_as = map(np.concatenate, zip(*blocks, strict=True))
+        risk, suggested, too_high, left = map(np.concatenate, zip(*blocks, strict=True))
         unrated = batch.levels == MISSING
-        risk[unrated], suggested[unrated] = np.nan, MISSING
-        return Scores(risk, suggested, too_high, reads_as)
+        risk[unrated], suggested[unrated], left[unrated] = np.nan, MISSING, np.nan
+        return Scores(risk, suggested, too_high, left)
 
     def calibrated(self, reviewed: Rated, human: Ints) -> Self:
         """Return the scorer adjusted to a person's ratings of some rated rows."""
@@ -94,20 +95,20 @@ class Scorer:
         return Evidence(batch.levels, *self.text_model.read(batch), self._published_risk(batch))
 
     def _score(self, batch: Rated) -> tuple[Floats, Ints, Bools, Floats]:
-        levels = batch.levels
+        levels, unknown = batch.levels, np.full(len(batch), np.nan)
         if self.geometry is not None and batch.vectors is not None and not self.is_calibrated:
             along = self.geometry.positions(batch.vectors)
             too_high = self.geometry.too_high(along, levels)
-            return self.geometry.risk(along, levels), levels, too_high, along
+            return self.geometry.risk(along, levels), levels, too_high, unknown
         assert self.reviewer is not None
         evidence = self.evidence(batch)
         chances = self.reviewer.chances(evidence)
         offsets = np.arange(len(self.scale)) - levels[:, None]
         lower, higher = (chances * (offsets < 0)).sum(axis=1), (chances * (offsets > 0)).sum(axis=1)
-        published = self.method == "logprob" and not self.is_calibrated
-        risk = evidence.doubt if published else np.minimum(lower + higher, 1)
-        suggested = chances.argmax(axis=1) if self.is_calibrated else levels
-        return risk, suggested, lower > higher, evidence.usual
+        risk = np.minimum(lower + higher, 1)
+        if self.is_calibrated:
+            return risk, chances.argmax(axis=1), lower > higher, 1 - chances.max(axis=1)
+        return evidence.doubt if self.method == "logprob" else risk, levels, lower > higher, unknown
 
     def _published_risk(self, batch: Rated) -> Floats:
         if self.geometry is not None and batch.vectors is not None:
@@ -118,7 +119,11 @@ class Scorer:
 
     def to_json(self) -> dict[str, Any]:
         """The scorer as JSON values."""
-        parts = {"geometry": self.geometry, "text_model": self.text_model, "reviewer": self.reviewer}
+        parts = {
+            "geometry": self.geometry,
+            "text_model": self.text_model,
+            "reviewer": self.reviewer,
+        }
         return {
             "method": self.method,
             "scale": list(self.scale.levels),
@@ -180,4 +185,6 @@ def fit_scorer(
     if sums is None:
         lengths = np.linalg.norm(evidence.signs, axis=1, keepdims=True)
         sums = LevelSums.of(evidence.signs / np.maximum(lengths, 1e-9), sample.levels, len(scale))
-    return replace(scorer, consistency=sums.consistency(), reviewer=Reviewer.guess(evidence, values))
+    return replace(
+        scorer, consistency=sums.consistency(), reviewer=Reviewer.guess(evidence, values)
+    )

@@ -52,7 +52,9 @@ class TextModel:
         least = np.where(is_vector, LEAST_PENALTY / 100, LEAST_PENALTY)
         penalties = np.maximum(block_penalties(inputs, ratings, is_vector.astype(np.int64)), least)
         folds = _folds(sample)
-        others = [folds != fold if (folds != fold).any() else folds == fold for fold in range(FOLDS)]
+        others = [
+            folds != fold if (folds != fold).any() else folds == fold for fold in range(FOLDS)
+        ]
         fits = [fit_block_ridge(inputs[rows], ratings[rows], penalties) for rows in others]
         weights, intercepts = map(np.array, zip(*fits, strict=True))
         return cls(language, means, spreads, weights, intercepts)

@@ -1,0 +1,28 @@
+"""Texts that are like a flagged one, yet were rated otherwise."""
+
+import numpy as np
+
+from howhard.arrays import Bools, Ints
+from howhard.methods.audit.rated import Rated
+from howhard.methods.audit.scorer import Scorer
+
+MOST_SIMILAR = 3
+
+
+def similar_rows(scorer: Scorer, flagged: Rated, too_high: Bools, pool: Rated) -> list[Ints]:
+    """For each flagged text, the nearest rows of `pool` that are rated the way it leans.
+
+    Nearness is in the encoder's space where there is one, and otherwise in reading level.
+    """
+    own, others = (
+        scorer.evidence(batch).signs if batch.vectors is None else batch.vectors
+        for batch in (flagged, pool)
+    )
+    lengths = np.einsum("ij,ij->i", others, others)
+    found = []
+    for position, level, is_high in zip(own, flagged.levels, too_high, strict=True):
+        leaning = pool.levels < level if is_high else pool.levels > level
+        rows = np.flatnonzero(leaning if leaning.any() else pool.levels != level)
+        distances = (lengths - 2 * (others @ position))[rows]
+        found.append(rows[np.argsort(distances, kind="stable")[:MOST_SIMILAR]])
+    return found

@@ -1,0 +1,269 @@
+"""The verb `audit`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from howhard.arrays import Vectors
+from howhard.data.runs import Run, is_run, open_run
+from howhard.data.tables import ReadOptions, Table, TableSource, read_table
+from howhard.errors import InputError, MissingExtraError
+from howhard.features.words import guess_language
+from howhard.methods.audit import output, sheet
+from howhard.methods.audit.comparison import compare
+from howhard.methods.audit.geometry import GEOMETRIC_METHODS
+from howhard.methods.audit.judging import Judged, Study, audit_judge, judge_figures
+from howhard.methods.audit.queue import MOST_ROWS, make_queue
+from howhard.methods.audit.rated import MISSING
+from howhard.methods.audit.ratings import read_confidence, read_ratings, widened
+from howhard.methods.audit.reviews import read_reviews
+from howhard.methods.audit.scorer import METHODS
+from howhard.models.encoders import (
+    DEFAULT_ENCODER,
+    EncoderSpec,
+    EncoderUnavailable,
+    encode,
+    encoder_name,
+)
+
+MULTILINGUAL_ENCODER = "hf/sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_RISK_UNITS = {
+    "default": "a score from 0 to 1, not a probability",
+    "exactw": "minus the sum of the item's slacks",
+    "most2": "minus the sum of the item's slacks",
+    "logprob": "minus the judge's confidence",
+}
+
+
+def audit(
+    ratings: TableSource,
+    *,
+    rating: str | None = None,
+    scale: str | Sequence[str | float] | None = None,
+    judge: str | None = None,
+    method: str = "default",
+    review: "TableSource | Sequence[TableSource] | None" = None,
+    human: str | None = None,
+    human_is_random: bool = False,
+    against: str | None = None,
+    confidence: str | None = None,
+    encoder: EncoderSpec | None = None,
+    language: str | None = None,
+    riskiest: int | None = None,
+    random: int | None = None,
+    seed: int = 0,
+    **options: Unpack[ReadOptions],
+) -> Run:
+    """Find the ratings that a person should check, and correct the rest from a few human ones.
+
+    Parameters
+    ----------
+    ratings
+        A table of texts and ratings, or a run of `rate` or `audit`.
+    rating
+        The column of the judge's ratings. Default: ``rating``.
+    scale
+        ``"cefr"``, or the levels from easiest to hardest. Default: the run's, or the one that the
+        ratings show.
+    judge
+        The column that names each row's judge. Each judge is audited on its own.
+    method
+        ``"default"`` needs only texts and ratings. ``"exactw"`` and ``"most2"`` (Ehara 2026) use an
+        encoder, and ``"logprob"`` the judge's confidence.
+    review
+        Review sheets that a person has filled in.
+    human
+        A column with a person's ratings of some rows, to learn from.
+    human_is_random
+        Those rows were drawn at random, so they may feed the estimate of remaining differences.
+    against
+        A column with a person's ratings, only to evaluate every method against.
+    confidence
+        The column for ``"logprob"``. Default: ``logprob``, ``confidence`` or ``entropy``.
+    encoder
+        A model, an endpoint, or the texts' vectors. With the default method, it adds meaning to
+        length and word frequency.
+    language
+        The texts' language, such as ``"fr"``. Default: guessed.
+    riskiest, random
+        How many items of each kind go in the sheet. Default: 50, or a quarter of a small table.
+    seed
+        Fixes the random sample and the sheet's order.
+
+    Returns
+    -------
+    Run
+        Each row's ``risk``, ``rank``, ``suggested`` and ``leans``, and the next review sheet.
+    """
+    _check_options(method, human, human_is_random, riskiest, random)
+    table, earlier = _open(ratings, options)
+    kept = earlier.summary["settings"] if earlier else {}
+    scale, judge = scale or kept.get("scale"), judge or kept.get("judge")
+    if earlier and earlier.command == "audit":
+        options["text_column"] = options.get("text_column") or kept["text_column"]
+        language = language or kept["language"]
+        if not human:
+            human, human_is_random = kept["human"], kept["human_is_random"]
+    has_vectors = isinstance(encoder, np.ndarray) or str(encoder).endswith(".npy")
+    need_text = not (has_vectors and method in GEOMETRIC_METHODS)
+    read = read_ratings(
+        table, options, rating=rating, scale=scale, judge=judge, human=human, need_text=need_text
+    )
+    sheets = (
+        list(review) if isinstance(review, list | tuple) else [] if review is None else [review]
+    )
+    reviews = read_reviews(
+        read,
+        sheets,
+        earlier=earlier,
+        human=human,
+        human_is_random=human_is_random,
+        encoding=options.get("encoding"),
+    )
+    study = Study(read, reviews, method, language or guess_language(read.items.texts), seed)
+    if method == "logprob":
+        confidence, sureness = read_confidence(table, confidence)
+        study = replace(study, confidence=sureness)
+    if method in GEOMETRIC_METHODS or encoder is not None:
+        encoder = _encoder(encoder, study.language)
+        study = replace(study, vectors=encode(read.items.texts, encoder))
+    judges = [audit_judge(study, name) for name in read.judges]
+
+    settings = {
+        "method": method,
+        "rating": read.column,
+        "scale": read.scale.levels,
+        "judge": judge and table.column(judge),
+        "text_column": read.items.columns.text,
+        "language": study.language,
+        "encoder": None if encoder is None else encoder_name(encoder),
+        "confidence": confidence,
+        "review": [os.fspath(s) if isinstance(s, str | os.PathLike) else "a table" for s in sheets],
+        "human": human and table.column(human),
+        "human_is_random": human_is_random,
+        "against": against and table.column(against),
+        "seed": seed,
+    }
+    run = _run(study, judges, settings, riskiest, random)
+    run = replace(run, summary={**run.summary, "scale_declared": bool(scale)})
+    return _evaluated(run, study, judges, against) if against else run
+
+
+def _check_options(
+    method: str, human: str | None, human_is_random: bool, riskiest: int | None, random: int | None
+) -> None:
+    if method not in METHODS:
+        raise InputError(f"{method!r} is not a method. Choose from {', '.join(METHODS)}.")
+    if human_is_random and not human:
+        raise InputError("--human-is-random describes a column. Name it with --human.")
+    for name, size in (("riskiest", riskiest), ("random", random)):
+        if not 0 <= (size or 0) <= MOST_ROWS:
+            raise InputError(f"--{name} must be from 0 to {MOST_ROWS:,}, not {size}.")
+
+
+def _open(source: TableSource, options: ReadOptions) -> tuple[Table, Run | None]:
+    """The table, and the run of `rate` or `audit` that it comes from, if any."""
+    table = read_table(source, options)
+    if not (isinstance(source, Run | str | os.PathLike) and is_run(source)):
+        return table, None
+    run = open_run(source)
+    if run.command == "audit":
+        ours = [name for name in output.COLUMNS if name in table.frame.columns]
+        table = replace(table, frame=table.frame.drop(*ours, "input_rating", strict=False))
+    return table, run if run.command in ("rate", "audit") else None
+
+
+def _encoder(named: EncoderSpec | None, language: str) -> EncoderSpec:
+    if named is not None:
+        return named
+    return DEFAULT_ENCODER if language == "en" else MULTILINGUAL_ENCODER
+
+
+def _run(
+    study: Study,
+    judges: list[Judged],
+    settings: dict[str, Any],
+    riskiest: int | None,
+    random: int | None,
+) -> Run:
+    ratings, reviews = study.ratings, study.reviews
+    reviewed = np.unique(ratings.firsts[reviews.levels != MISSING]).size
+    # Each round draws afresh, though the seed stays the same.
+    rng = np.random.default_rng([study.seed, reviewed, 1])
+    queue = make_queue(ratings, judges, riskiest, random, rng)
+    similar = output.similar_table(study, judges, queue)
+    figures = [{"judge": judged.name, **judge_figures(study, judged)} for judged in judges]
+    calibrated = any(judged.scorer.is_calibrated for judged in judges)
+    summary = {
+        "settings": settings,
+        "units": {
+            "risk": "the probability that this reviewer's rating differs from the judge's"
+            if calibrated
+            else _RISK_UNITS[study.method],
+            "consistency": "the mean slack of a pair of differently rated texts",
+        },
+        "n_rows": len(ratings),
+        "n_missing": int((ratings.levels == MISSING).sum()),
+        "calibrated": calibrated,
+        "n_human": reviewed,
+        "n_random_skipped": reviews.skipped,
+        "sheet": {"riskiest": queue.riskiest.size, "random": queue.random.size},
+        **({"judges": figures} if settings["judge"] else figures[0]),
+    }
+    tables = {
+        "judges": pl.DataFrame(figures, infer_schema_length=None),
+        "similar": similar.drop("row"),
+        **({"reviews": reviews.entries} if reviews.entries.height else {}),
+    }
+    sheets = {}
+    if queue.riskiest.size or queue.random.size:
+        content = sheet.review_sheet(ratings, queue.riskiest, queue.random, reviews.entries, rng)
+        sheets[sheet.FILE] = content
+    documents = {"scorers": {judged.name: judged.scorer.to_json() for judged in judges}}
+    items = output.items_table(study, judges, queue, similar)
+    return Run("audit", items, summary, tables, documents, sheets)
+
+
+def _evaluated(run: Run, study: Study, judges: list[Judged], against: str) -> Run:
+    """Add the evaluation. A method that lacks its encoder or its column is left out, and named."""
+    ratings, settings = study.ratings, run.summary["settings"]
+    table = ratings.items.table
+    scale = ratings.scale
+    if not run.summary["scale_declared"]:
+        scale = widened(scale, table, against)
+    person = ratings.person(against, scale)
+    rivals = {"default": study if study.method == "default" else replace(study, vectors=None)}
+    left_out = {}
+    encoder = _encoder(settings["encoder"], study.language)
+    try:
+        vectors: Vectors | None = study.vectors
+        if vectors is None:
+            vectors = encode(ratings.items.texts, encoder)
+        rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
+    except (EncoderUnavailable, MissingExtraError) as error:
+        left_out["exactw and most2"] = str(error)
+    column = None
+    try:
+        column, sureness = read_confidence(table, settings["confidence"])
+        rivals["logprob"] = replace(study, vectors=None, confidence=sureness)
+    except InputError:
+        if settings["confidence"]:
+            raise
+        left_out["logprob"] = "There is no confidence column; name one with --confidence."
+    tables = compare(judges, rivals, person, scale.levels.index(ratings.scale.levels[0]))
+    means = tables["evaluation"].drop("judge").fill_nan(None)
+    means = means.group_by("method", maintain_order=True).mean()
+    if len(judges) > 1:
+        means = means.drop("roc_auc_low", "roc_auc_high")
+    evaluation = {
+        "methods": {row.pop("method"): row for row in means.to_dicts()},
+        "encoder": encoder,
+        "confidence": column,
+        "left_out": left_out,
+    }
+    summary = {**run.summary, "evaluation": evaluation}
+    return replace(run, summary=summary, tables={**run.tables, **tables})
