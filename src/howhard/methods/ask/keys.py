@@ -16,8 +16,39 @@ from howhard.methods.ask.replies import GIVES_UP, Statement, statement
 YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 _FILLER = frozenset(
-    "a an the is are was were be it its he she they there that this has have so thus therefore "
-    "of called answer correct option choice i think choose sure".split()
+    [
+        "a",
+        "an",
+        "the",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "it",
+        "its",
+        "he",
+        "she",
+        "they",
+        "there",
+        "that",
+        "this",
+        "has",
+        "have",
+        "so",
+        "thus",
+        "therefore",
+        "of",
+        "called",
+        "answer",
+        "correct",
+        "option",
+        "choice",
+        "i",
+        "think",
+        "choose",
+        "sure",
+    ]
 )
 _HEDGE = re.compile(r"\b(?:or|nor|not|never|neither|either|between)\b|n't\b", re.IGNORECASE)
 _DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than|[<>≠]) *$", re.IGNORECASE)
@@ -151,7 +182,7 @@ class TextKey:
             return False
         said = {word for sentence in sentences for word in _content(sentence, "")}
         wanted = [set(_content(alias, "")) for alias in self.aliases]
-        overlaps = any(words and (words <= said or said <= words) for words in wanted)
+        overlaps = any(said and words and (words <= said or said <= words) for words in wanted)
         return None if overlaps else False
 
     def _is_alias(self, text: str) -> bool:
@@ -198,4 +229,5 @@ def _ignored(question: str) -> frozenset[str]:
     # A question that offers alternatives, or is denied, would lend its answer to any reply.
     if _HEDGE.search(asking[-1] if asking else ""):
         return _FILLER
-    return _FILLER | {word for word in words if word.isalpha() and word not in YES_NO}
+    asked = [word for word in words if word.isalpha() and word not in YES_NO]
+    return _FILLER | {*asked, *(f"{word}s" for word in asked)}

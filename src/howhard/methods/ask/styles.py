@@ -13,7 +13,7 @@ DEFAULT_STYLE = "steps"
 
 # The optional last character lets a model end its answer where it would have gone on in words.
 _NUMBER = r"\$?-?[0-9]{1,12}(,[0-9]{3}){0,4}([./][0-9]{1,6})?[ .\n]?"
-_LINE = r"[^\n]+\n?"
+_LINE_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -81,4 +81,7 @@ def _form(key: Key, *, letters: bool) -> str:
         capitalised = (option[:1].upper() + option[1:] for option in key.options)
         replies = dict.fromkeys([*(key.labels if letters else ()), *key.options, *capitalised])
         return f"({'|'.join(re.escape(reply) for reply in replies if reply)})[.\\n]?"
-    return _NUMBER if isinstance(key, NumberKey) else _LINE
+    if isinstance(key, NumberKey):
+        return _NUMBER
+    longest = max(_LINE_CHARACTERS, 2 * max(map(len, key.aliases)))
+    return rf"[^\s.][^\n]{{0,{longest}}}\n?"

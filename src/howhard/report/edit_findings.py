@@ -1,0 +1,134 @@
+"""The sentences that open the report of `edit`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from howhard.data.runs import Run
+from howhard.report.ask import missing_replies
+from howhard.report.wording import UNKNOWN, count, interval, listing, number, percent
+
+Row = Mapping[str, Any]
+
+_LEADING = 5
+_ORDER = ("supported", "contradicted", "too few to tell")
+
+
+def findings(run: Run) -> list[str]:
+    """How many edits stood, what they did, and the verdict on each hypothesis."""
+    summary = run.summary
+    skipped = [f"Skipped: {row['hypothesis']} ({row['note']}.)" for row in rows(run, "skipped")]
+    if not summary["accepted"]:
+        return [_accepted(summary), *skipped]
+    tested = rows(run, *_ORDER)
+    decided = [row for row in tested if row["verdict"] != "too few to tell"]
+    shown = tested if len(tested) <= _LEADING else decided[:_LEADING]
+    return [
+        _accepted(summary),
+        *(_direction(summary, direction) for direction in summary["directions"]),
+        *([] if shown == tested else [_tally(tested)]),
+        *(verdict(row) for row in shown),
+        *skipped,
+        *_limits(summary),
+        *missing_replies(run),
+    ]
+
+
+def rows(run: Run, *verdicts: str) -> list[dict[str, Any]]:
+    """The hypotheses with these verdicts, in that order."""
+    listed = run.tables["hypotheses"].to_dicts() if "hypotheses" in run.tables else []
+    return [row for wanted in verdicts for row in listed if row["verdict"] == wanted]
+
+
+def points(share: float | None) -> str:
+    """A difference in accuracy: 0.123 as "+12.3"."""
+    return number(None if share is None else 100 * share, 1, signed=True)
+
+
+def points_between(figures: Row, name: str) -> str:
+    """The interval of a difference in accuracy, such as "-3.0 to +8.1"."""
+    low, high = figures[f"{name}_low"], figures[f"{name}_high"]
+    return UNKNOWN if low is None else f"{points(low)} to {points(high)}"
+
+
+def verdict(row: Row) -> str:
+    """A hypothesis with its verdict and the evidence."""
+    return f"{row['verdict'].capitalize()}: {row['hypothesis']} {evidence(row)}"
+
+
+def evidence(row: Row) -> str:
+    """What a hypothesis's edits did, beyond their paraphrases."""
+    if not row["attempted"]:
+        return "No sampled item was edited for it."
+    if not row["controlled"]:
+        lacking = "has a paraphrase to compare with" if row["accepted"] else "was accepted"
+        return f"None of {count(row['attempted'], 'edit')} {lacking}."
+    logits = ""
+    if row["logits_low"] is not None:
+        logits = f", or {number(row['logits'])} logits ({interval(row, 'logits')})"
+    sentence = (
+        f"{count(row['controlled'], 'edit')} moved accuracy by {points(row['effect'])} points "
+        f"in the predicted direction ({points_between(row, 'effect')}){logits}."
+    )
+    if row["verdict"] == "contradicted" and row["effect_high"] >= 0:
+        return f"{sentence} That is under half of the {points(row['expected'])} expected."
+    stands_alone = row["effect_alone_low"] is not None and row["effect_alone_low"] > 0
+    if row["verdict"] == "supported" and not stands_alone:
+        return (
+            f"{sentence} Another hypothesis may share the credit: "
+            f"{row['controlled'] - row['alone']:,} of them also changed one, "
+            f"most often “{row['tangled_with']}”"
+        )
+    return sentence
+
+
+def _accepted(summary: Row) -> str:
+    if not summary["attempted"]:
+        return "No edit was attempted."
+    sentence = (
+        f"Accepted: {summary['accepted']:,} of {count(summary['attempted'], 'edit')} "
+        f"of {count(summary['n_items'], 'test-pool item')}."
+    )
+    reasons = [f"{reason} ({amount:,})" for reason, amount in summary["rejected"].items()]
+    return f"{sentence} Rejected: {listing(reasons, most=3)}." if reasons else sentence
+
+
+def _direction(summary: Row, direction: str) -> str:
+    row = summary["directions"][direction]
+    edits = f"{count(row['edits'], 'edit')} meant to be {direction}"
+    if row["change"] is None:
+        return f"No reply to the {edits} could be compared with one to the original."
+    sentence = (
+        f"{edits} took accuracy from {percent(row['accuracy_before'])} to "
+        f"{percent(row['accuracy_after'])}. {percent(row['alignment'])} of them, and "
+        f"{row['solvers_aligned']:,} of {count(summary['n_models'], 'solver')}, moved as predicted."
+    )
+    if row["effect"] is None:
+        return sentence
+    return (
+        f"{sentence} Against paraphrases the effect is {points(row['effect'])} points "
+        f"(95% interval {points_between(row, 'effect')})."
+    )
+
+
+def _tally(tested: list[dict[str, Any]]) -> str:
+    amounts = {name: sum(row["verdict"] == name for row in tested) for name in _ORDER}
+    parts = ", ".join(f"{name}: {amount}" for name, amount in amounts.items())
+    return f"Of {count(len(tested), 'hypothesis', 'hypotheses')}, {parts}."
+
+
+def _limits(summary: Row) -> list[str]:
+    sentences = []
+    if lacking := summary["accepted"] - summary["controlled"]:
+        sentences.append(
+            f"Left out of the effects, for want of a neutral paraphrase or of graded replies: "
+            f"{count(lacking, 'accepted edit')}."
+        )
+    if summary["n_items"] < summary["settings"]["count"]:
+        ungradable = summary["n_ungradable"]
+        sentences.append(
+            f"Only {summary['n_items']:,} of the test pool's {summary['n_test_items']:,} items "
+            f"could take an edit{f'; {ungradable:,} cannot be graded' if ungradable else ''}."
+        )
+    if summary["abilities"] is None:
+        sentences.append("The run's difficulty is not in logits, so effects are in accuracy only.")
+    return sentences
