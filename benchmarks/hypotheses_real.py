@@ -3,6 +3,7 @@
     python -m benchmarks.hypotheses_real FOLDER --model batch/NAME
 
 With a batch model, it exits with status 3 until every request file under FOLDER is answered.
+`benchmarks.hypotheses_figures` turns what it keeps into figures.
 """
 
 import argparse
@@ -14,97 +15,57 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import howhard
 from benchmarks import hypotheses_agreement
-from benchmarks.common import DATA
-from howhard.data.items import read_items
-from howhard.errors import WaitingForBatch
-from howhard.methods.explain.llm import Labeller, ModelSource, Search
-from howhard.methods.explain.pools import Pools
-from howhard.methods.explain.rivals.judge import judge_scores
-from howhard.methods.explain.study import run_study
+from benchmarks.hypotheses_data import SEED, SETS, keep_scores, load, result_file
+from howhard.methods.explain.rivals.judge import Judge
 from howhard.models import Caller
 
-SEED = 0
-BBH_TASKS = "logical_deduction|tracking_shuffled|colored_objects|penguins"
-BBH_PER_TASK = 90
 
-
-def gsm8k():
-    return pl.read_csv(DATA / "gsm8k" / "items_with_difficulty.csv")
-
-
-def bbh():
-    """Eight tasks on structured descriptions. Difficulty is 12 models' log-odds of failure."""
-    items = pl.read_parquet(DATA / "bbh" / "items.parquet")
-    items = items.filter(pl.col("task").str.contains(BBH_TASKS))
-    drawn = pl.Series(np.random.default_rng(SEED).random(len(items)))
-    items = (
-        items.with_columns(drawn=drawn)
-        .filter(pl.col("drawn").rank().over("task") <= BBH_PER_TASK)
-        .drop("drawn")
+def search(name, model, out):
+    read, options = SETS[name]
+    run = howhard.explain(
+        items=read(), model=model, labels_per_call=60, seed=SEED, batch_dir=out / "batch", **options
     )
-    responses = pl.read_csv(
-        DATA / "bbh" / "responses_12x6511.csv", columns=items["item_id"].to_list()
+    run.save(out)
+    proposed = run.hypotheses.filter(pl.col("source") == "model")
+    proposed.select("hypothesis", "about", "dropped", "labeller_agreement").write_csv(
+        result_file(name, "hypotheses.csv"), float_precision=2
     )
-    right = responses.select(items["item_id"].to_list()).to_numpy().sum(axis=0)
-    return items.with_columns(difficulty=np.log((len(responses) - right + 0.5) / (right + 0.5)))
+    run.labels.select("item_id", *proposed["hypothesis"]).write_csv(result_file(name, "labels.csv"))
+    kept = {key: run.summary[key] for key in ("settings", "search", "usage", "r2", "r2_model")}
+    result_file(name, "run.json").write_text(json.dumps(kept, indent=1) + "\n", encoding="utf-8")
 
 
-RUNS = {"gsm8k": (gsm8k, None, Search()), "bbh": (bbh, "task", Search(rounds=12, candidates=30))}
-
-
-def load(name):
-    read, group, _ = RUNS[name]
-    frame = read()
-    items = read_items(frame)
-    pools = Pools.draw(items, np.ones(len(items), bool), frame[group] if group else None, seed=SEED)
-    return items, frame["difficulty"].to_numpy(), pools
-
-
-def search(name, model, caller, out):
+def judge(name, model, out):
     items, difficulty, pools = load(name)
-    source = ModelSource(model, Labeller(model, caller), search=RUNS[name][2])
-    study = run_study(items, difficulty, pools, {"model": source}, seed=SEED)
-    tried = study.outcomes["model"].tried
-    labels = pl.DataFrame(study.labels(tried), [t.hypothesis.sentence for t in tried], orient="row")
-    labels.fill_nan(None).cast(pl.Int8).insert_column(0, pl.Series("item_id", items.ids)).write_csv(
-        out / "labels.csv"
-    )
-    pl.DataFrame(
-        [{"hypothesis": t.hypothesis.sentence, "selected": t.chosen, **t.notes} for t in tried],
-        infer_schema_length=None,
-    ).write_csv(out / "hypotheses.csv")
-    (out / "figures.json").write_text(
-        json.dumps(source.figures | {"usage": caller.usage()}), encoding="utf-8"
-    )
+    asked = Judge(items, np.where(pools.training, difficulty, np.nan), pools, SEED)
+    keep_scores(name, "judge", items, asked.scores(model, Caller({"batch_dir": out / "batch"})))
 
 
-def judge(name, model, caller, out):
-    items, difficulty, pools = load(name)
-    train, test = np.flatnonzero(pools.training), np.flatnonzero(pools.test)
-    scores = judge_scores(items, difficulty, train, test, model, caller, SEED)
-    pl.DataFrame({"item_id": items.ids, "judge": scores}).drop_nans().write_csv(out / "judge.csv")
-
-
-def agreement(model, caller, out):
-    hypotheses_agreement.collect(model, caller).write_csv(out / "agreement.csv")
+def agreement(way, model, out):
+    labels = hypotheses_agreement.collect(way, model, Caller({"batch_dir": out / "batch"}))
+    labels.write_csv(result_file("agreement", f"{way}.csv"))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", required=True)
+    parser.add_argument("--only", default="", help="Run the jobs whose names start with this.")
     arguments = parser.parse_args()
-    jobs = {"agreement": agreement}
-    for name in RUNS:
-        jobs |= {name: partial(search, name), f"{name}-judge": partial(judge, name)}
+    jobs = {}
+    for name in SETS:
+        jobs |= {f"search-{name}": partial(search, name), f"judge-{name}": partial(judge, name)}
+    jobs |= {f"agreement-{way}": partial(agreement, way) for way in hypotheses_agreement.WAYS}
     status = 0
     for name, job in jobs.items():
-        out = arguments.folder / name
+        if not name.startswith(arguments.only):
+            continue
         try:
-            job(arguments.model, Caller({"batch_dir": out / "batch"}), out)
+            job(arguments.model, arguments.folder / name)
             print(f"{name}: done")
-        except WaitingForBatch as waiting:
+        except howhard.WaitingForBatch as waiting:
             print(f"{name}: {waiting}")
             status = waiting.exit_status
     sys.exit(status)

@@ -90,15 +90,17 @@ def scripted_model(world, name="scripted"):
         if stage == "refine":
             drafts = numbers_after("operation", quoted(request.user)[-1])
             return listed(sentences[k] for k in sorted(drafts))
-        [row] = numbers_after("Problem", request.user)
+        rows = numbers_after("Problem", request.user)
         if stage == "judge":
-            return {"difficulty": world.difficulty[row] + np.random.default_rng(row).normal()}
+            guesses = (world.difficulty[row] + np.random.default_rng(row).normal() for row in rows)
+            return {str(n): guess for n, guess in enumerate(guesses, start=1)}
+        [row] = rows
         labels = world.seen[row]
         if request.sample:
             labels = world.truth[row] ^ (
                 np.random.default_rng(row).random(labels.size) < world.noise
             )
         asked = enumerate(numbers_after("operation", request.system), start=1)
-        return {str(n): "yes" if labels[k] else "no" for n, k in asked}
+        return {"notes": "word " * 30} | {str(n): "yes" if labels[k] else "no" for n, k in asked}
 
     return Scripted(script, name)

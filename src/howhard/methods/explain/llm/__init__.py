@@ -1,8 +1,23 @@
 """Hypotheses that need a language model: to propose them, or to tell where they hold."""
 
-from howhard.methods.explain.llm.labelling import Labeller, label_items
-from howhard.methods.explain.llm.own import Sentences, read_hypotheses
-from howhard.methods.explain.llm.settings import Search
+from howhard.methods.explain.llm.drafting import Proposer
+from howhard.methods.explain.llm.labelling import Labeller, label_items, model_labeller
+from howhard.methods.explain.llm.own import Sentences
+from howhard.methods.explain.llm.settings import LABELS_PER_CALL, Mix, Search, Strength
+from howhard.methods.explain.llm.setup import model_source, search_summary
 from howhard.methods.explain.llm.source import ModelSource
 
-__all__ = ["Labeller", "ModelSource", "Search", "Sentences", "label_items", "read_hypotheses"]
+__all__ = [
+    "LABELS_PER_CALL",
+    "Labeller",
+    "Mix",
+    "ModelSource",
+    "Proposer",
+    "Search",
+    "Sentences",
+    "Strength",
+    "label_items",
+    "model_labeller",
+    "model_source",
+    "search_summary",
+]

@@ -37,9 +37,8 @@ class Contrast:
 class Sampler:
     """Draws contrasts from difficulty buckets of equal size, preferring items not yet shown.
 
-    Difficulty counts from the mean of an item's group, and a harder item's partner comes from
-    its own group where it can. In a pair it is also of about the same length, so that the
-    proposer has to look past length.
+    A harder item's partner comes from its own group where it can. In a pair it is also of about
+    the same length, so that the proposer has to look past length.
     """
 
     def __init__(
@@ -51,9 +50,7 @@ class Sampler:
         buckets: int = BUCKETS,
         reuse_penalty: float = REUSE_PENALTY,
     ) -> None:
-        # Rounding error must not rank the items of groups in which difficulty never varies.
-        relative = centre(difficulty[:, None], groups)[:, 0].round(12)
-        self._bucket = (_percentiles(relative) * buckets).astype(int)
+        self._bucket = (_percentiles(difficulty) * buckets).astype(int)
         self._length, self._groups = _percentiles(lengths), groups
         self._rng, self._log_penalty = rng, np.log(reuse_penalty)
         self._uses = np.zeros(difficulty.size)
@@ -93,6 +90,12 @@ class Sampler:
         return row
 
 
+def within_groups(difficulty: Floats, groups: Ints) -> Floats:
+    """Difficulty counted from the mean of each item's group."""
+    # Rounding error must not rank the items of groups in which difficulty never varies.
+    return centre(difficulty[:, None], groups)[:, 0].round(12)
+
+
 def _percentiles(values: Floats | Ints) -> Floats:
     """Each value's place between 0 and 1; ties share one."""
     places: Floats = (pl.Series(values).rank().to_numpy() - 0.5) / values.size
@@ -102,4 +105,5 @@ def _percentiles(values: Floats | Ints) -> Floats:
 def spread(difficulty: Floats, count: int) -> Ints:
     """Up to `count` rows at evenly spaced quantiles of difficulty, easiest first."""
     places = np.unique(((np.arange(count) + 0.5) / count * difficulty.size).astype(int))
-    return np.argsort(difficulty, kind="stable")[places]
+    rows: Ints = np.argsort(difficulty, kind="stable")[places]
+    return rows

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -46,6 +46,22 @@ def merge_drafts(drafts: Iterable[Hypothesis]) -> dict[Hypothesis, int]:
         twins = (kept for kept in merged if similarity[index, kept] > SAME_MEANING)
         merged[next(twins, index)] += counts[draft]
     return {ordered[index]: times for index, times in merged.most_common()}
+
+
+def related_parts(drafts: Mapping[Hypothesis, int], count: int) -> list[Mapping[Hypothesis, int]]:
+    """Cut counted drafts into at most `count` equal parts that keep like drafts together."""
+    if count == 1 or len(drafts) <= count:
+        return [drafts]
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    listed = list(drafts)
+    sentences = [draft.sentence for draft in listed]
+    try:
+        order = leaves_list(linkage(encode(sentences), "ward"))
+    except EncoderUnavailable:
+        order = np.argsort(sentences)
+    parts = (sorted(part) for part in np.array_split(order, count))
+    return [{listed[row]: drafts[listed[row]] for row in part} for part in parts]
 
 
 def similarities(sentences: Sequence[str]) -> Floats:

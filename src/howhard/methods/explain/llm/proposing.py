@@ -14,7 +14,7 @@ from howhard.methods.explain.llm.showing import show_example
 from howhard.models import Prompt, Reply, json_prompt, prompt_file, quote
 
 PER_ROUND = 5
-SAMPLE_QUESTIONS = 16
+SAMPLE_QUESTIONS = 30
 LONGEST_SENTENCE = 500
 _TOKENS_EACH = 120
 
@@ -56,10 +56,8 @@ def refining_prompt(
     drafts: Mapping[Hypothesis, int], items: Items, difficulty: Floats, most: int, grouped: bool
 ) -> Prompt[list[Hypothesis]]:
     """Ask for at most `most` clear, single and distinct hypotheses from the counted drafts."""
-    shown = [
-        show_example(items, row, f"Sample {number}")
-        for number, row in enumerate(spread(difficulty, SAMPLE_QUESTIONS), start=1)
-    ]
+    samples = spread(difficulty, min(SAMPLE_QUESTIONS, most))
+    shown = [show_example(items, row, f"Sample {n}") for n, row in enumerate(samples, start=1)]
     listed = "\n".join(f"({times}) {draft.sentence}" for draft, times in drafts.items())
     parts = ["# Sample questions, from easiest to hardest", *shown, f"# Drafts\n{quote(listed)}"]
     return _hypotheses_prompt("refine", "\n\n".join(parts), most, grouped)
@@ -80,7 +78,7 @@ def _hypotheses_prompt(name: str, user: str, count: int, grouped: bool) -> Promp
         ]
         if not hypotheses:
             raise ValueError("it holds no hypothesis")
-        return hypotheses
+        return list(dict.fromkeys(hypotheses))[:count]
 
     return Prompt(prompt.request, read)
 

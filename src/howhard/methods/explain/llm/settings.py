@@ -12,37 +12,21 @@ Strength = Literal["small", "large", "mixed"]
 MAX_ROUNDS = 200
 MAX_CANDIDATES = 1000
 MAX_PER_CALL = 100
-LABELS_PER_CALL = 30
+LABELS_PER_CALL = 60
 
 
 @dataclass(frozen=True)
 class Search:
-    """How hypotheses are proposed and labelled.
-
-    Attributes
-    ----------
-    rounds
-        Proposing calls for each kind of contrast.
-    contrast
-        Show the proposer two groups of questions, matched pairs, or both kinds.
-    contrast_strength
-        How far apart in difficulty the two sides of a contrast are.
-    candidates
-        The most hypotheses that refinement is asked to keep.
-    labels_per_call
-        The most hypotheses that the labeller judges in one call.
-    """
+    """How hypotheses are proposed. `explain` describes each field."""
 
     rounds: int = 30
     contrast: Mix = "mixed"
     contrast_strength: Strength = "mixed"
     candidates: int = 60
-    labels_per_call: int = LABELS_PER_CALL
 
     def __post_init__(self) -> None:
-        _check_range("--rounds", self.rounds, MAX_ROUNDS)
-        _check_range("--candidates", self.candidates, MAX_CANDIDATES)
-        _check_range("--labels-per-call", self.labels_per_call, MAX_PER_CALL)
+        check_range("--rounds", self.rounds, MAX_ROUNDS)
+        check_range("--candidates", self.candidates, MAX_CANDIDATES)
         _check_choice("--contrast", self.contrast, get_args(Mix))
         _check_choice("--contrast-strength", self.contrast_strength, get_args(Strength))
 
@@ -52,9 +36,10 @@ class Search:
         return ("group", "pair") if self.contrast == "mixed" else (self.contrast,)
 
 
-def _check_range(option: str, value: int, most: int) -> None:
-    if not 1 <= value <= most:
-        raise InputError(f"{option} is {value}. Give 1 to {most:,}.")
+def check_range(option: str, value: int, most: int) -> None:
+    """Refuse anything but a whole number from 1 to `most`."""
+    if value not in range(1, most + 1):
+        raise InputError(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
 
 
 def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:

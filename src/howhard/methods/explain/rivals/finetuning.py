@@ -1,16 +1,20 @@
 """An encoder fine-tuned to predict difficulty, through the `local` extra."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from howhard.arrays import Floats, Ints
 from howhard.errors import MissingExtraError
-from howhard.models.encoders.hub import downloading
+from howhard.methods.explain.pools import Pools
+from howhard.models.encoders.transformer import load_encoder
+from howhard.models.hub import HubModel
 from howhard.progress import progress
 from howhard.stats.splits import split
 
+DEFAULT_REPO = "FacebookAI/roberta-base"
 EPOCHS = 4
 BATCH_SIZE = 16
 LONGEST_INPUT = 512
@@ -19,37 +23,34 @@ _RATE_TIMES_WIDTH = 0.03
 """Wider models need a lower learning rate: 8e-5 for MiniLM, and 4e-5 for RoBERTa-base."""
 
 
+def require_torch() -> None:
+    """Say now, before any call is spent, if the extra is missing."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise MissingExtraError("Fine-tuning an encoder", "local")
+
+
 class FineTuner:
     """A hub model or local folder, with mean pooling and a linear head. It trains once."""
 
     def __init__(self, repo: str, seed: int = 0) -> None:
-        try:
-            import torch
-            import transformers
-        except ImportError:
-            raise MissingExtraError("--finetune", "local") from None
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        repo = repo.removeprefix("hf/")
-        with downloading(repo):
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                repo, trust_remote_code=False
-            )
-            encoder = transformers.AutoModel.from_pretrained(
-                repo, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
-            )
-        self._seed, self._device = seed, "cuda" if torch.cuda.is_available() else "cpu"
-        self._encoder = encoder.get_encoder() if encoder.config.is_encoder_decoder else encoder
-        self._head = torch.nn.Linear(encoder.config.hidden_size, 1)
+        import torch
+
+        source = HubModel.find(repo.removeprefix("hf/"))
+        self._tokenizer, self._encoder = load_encoder(source)
+        self._seed, self._device = seed, self._encoder.device
+        self._head = torch.nn.Linear(self._encoder.config.hidden_size, 1)
         torch.nn.init.zeros_(self._head.weight)
         torch.nn.init.zeros_(self._head.bias)
         self._network = torch.nn.ModuleList([self._encoder, self._head]).to(self._device)
 
-    def scores(self, texts: Sequence[str], difficulty: Floats, train: Ints, test: Ints) -> Floats:
+    def scores(self, texts: Sequence[str], difficulty: Floats, pools: Pools) -> Floats:
         """Scores for the test rows and for a held-out part of the training rows; NaN elsewhere."""
         import torch
 
-        parts = split([texts[row] for row in train], [1 - HELD_OUT, HELD_OUT], seed=self._seed)
+        train, test = np.flatnonzero(pools.training), np.flatnonzero(pools.test)
+        parts = split(
+            [texts[row] for row in train.tolist()], [1 - HELD_OUT, HELD_OUT], seed=self._seed
+        )
         fitted, scored = train[parts == 0], np.concatenate([train[parts == 1], test])
         target = (difficulty - difficulty[fitted].mean()) / (difficulty[fitted].std() or 1.0)
         with torch.random.fork_rng():

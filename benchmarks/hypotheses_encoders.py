@@ -1,0 +1,33 @@
+"""Score the real sets with frozen and fine-tuned encoders, and keep the scores by item id.
+
+python -m benchmarks.hypotheses_encoders [SET...]      # about ten minutes on one core
+"""
+
+import sys
+
+import numpy as np
+
+from benchmarks.hypotheses_data import SEED, SETS, keep_scores, load
+from howhard.methods.explain.rivals import Rivals
+from howhard.models import Caller
+
+ENCODERS = {
+    "frozen_minilm": ("minilm", None),
+    "finetuned_minilm": (None, "sentence-transformers/all-MiniLM-L6-v2"),
+    "frozen_modernbert": ("hf/answerdotai/ModernBERT-base#11", None),
+}
+
+
+def main():
+    for name in sys.argv[1:] or SETS:
+        items, difficulty, pools = load(name)
+        known = np.where(pools.training, difficulty, np.nan)
+        for rival, (encoder, finetune) in ENCODERS.items():
+            rivals = Rivals(encoder, None, finetune, Caller(), SEED)
+            [scores] = rivals.scores(items, known, pools).values()
+            keep_scores(name, rival, items, scores)
+            print(f"{name}: {rival} done", flush=True)
+
+
+if __name__ == "__main__":
+    main()
