@@ -16,6 +16,8 @@ Options = list[str] | None
 
 _PREFIXES = ("option", "choice", "answer", "ending", "sol")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_PRINTED = re.compile(r"""[\[{]\s*['"\d][^|;]*[\]}]|[\[{]\s*['"].*[\]}]""", re.DOTALL)
+_NUMPY_ARRAY = re.compile(r"array\((\[.*?\]),\s*dtype=object\)", re.DOTALL)
 _LETTERED = (
     re.compile(r"^[ \t]*\(?([A-Z])[.):][ \t]+", re.MULTILINE),
     re.compile(r"(?<!\S)\(([A-Z])\)\s+"),
@@ -61,10 +63,13 @@ def read_choices(table: Table, columns: Sequence[str]) -> list[Options]:
 
 def as_list(value: Any) -> list[str | None] | None:
     """Read a cell that holds several texts: a list, a mapping, or a printed Python list."""
-    if isinstance(value, dict):
-        value = value.get("text", value.get("choices", list(value.values())))
     if isinstance(value, str):
-        value = _printed_list(value)
+        value = _printed(value)
+    if isinstance(value, dict):
+        if isinstance(value.get("aliases"), list):
+            value = [value.get("value"), *value["aliases"]]
+        else:
+            value = value.get("text", value.get("choices", list(value.values())))
     if not isinstance(value, list):
         return None
     return [
@@ -120,13 +125,14 @@ def _listed(value: Any, table: Table, row: int, column: str) -> list[str | None]
     listed = as_list(value)
     if listed is not None:
         return listed
-    if lettered := split_question(str(value))[1]:
+    text = str(value)
+    if lettered := split_question(text)[1]:
         return list(lettered)
     for separator in "\n|;":
-        if separator in str(value):
-            return list(str(value).split(separator))
+        if separator in text and not _PRINTED.fullmatch(text):
+            return list(text.split(separator))
     raise InputError(
-        f"{table.place(row, column)}: {str(value)[:60]!r} is not a list of choices. "
+        f"{table.place(row, column)}: {text[:60]!r} is not a list of choices. "
         'Write ["first", "second"] or first | second.'
     )
 
@@ -139,16 +145,18 @@ def _without_unused(choices: list[str | None]) -> Options:
     return texts or None
 
 
-def _printed_list(text: str) -> Any:
-    """Read a list as pandas writes it to CSV, where NumPy leaves out the commas."""
-    if not (text.startswith("[") and text.endswith("]")):
-        return None
-    if _QUOTED.sub("", text[1:-1]).strip(", \r\n"):
+def _printed(text: str) -> Any:
+    """Read a list or mapping as pandas writes it to CSV, where NumPy leaves out the commas."""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
         return None
     try:
-        return [ast.literal_eval(part) for part in _QUOTED.findall(text)]
-    except (ValueError, SyntaxError):
-        return None
+        if text[0] == "{":
+            return ast.literal_eval(_NUMPY_ARRAY.sub(r"\1", text))
+        if not _QUOTED.sub("", text[1:-1]).strip(", \r\n"):
+            return [ast.literal_eval(part) for part in _QUOTED.findall(text)]
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        pass
+    return None
 
 
 def _last_run_from_a(marks: list[re.Match[str]]) -> list[re.Match[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from howhard.data import names
+from howhard.data import limits, names
 from howhard.data.choices import (
     Options,
     as_list,
@@ -144,8 +144,12 @@ def read_items(
 
 
 def _items(table: Table, columns: ItemColumns, repeats_within: str | None) -> Items:
+    limits.check(len(table), limits.ITEMS, "items", table.origin)
     ids = _ids(table, columns.id, repeats_within)
     texts = table.text(columns.text).fill_null("").to_list() if columns.text else [""] * len(ids)
+    if max(map(len, texts), default=0) > limits.CELL_CHARACTERS:
+        row = max(range(len(texts)), key=lambda row: len(texts[row]))
+        limits.check(len(texts[row]), limits.CELL_CHARACTERS, "characters", table.place(row))
     choices = read_choices(table, columns.choices)
     answers: list[str | None] = [None] * len(ids)
     references: list[int | None] = [None] * len(ids)
@@ -216,5 +220,6 @@ def _accepted_answers(table: Table, column: str | None) -> list[list[str]]:
     for text, value in zip(table.strings(column), table.values(column), strict=True):
         several = nested or '"' in (text or "") or "'" in (text or "")
         listed = as_list(value) if several else None
-        accepted.append([each.strip() for each in ([text] if listed is None else listed) if each])
+        answers = ((each or "").strip() for each in ([text] if listed is None else listed))
+        accepted.append(list(filter(None, answers)))
     return accepted

@@ -51,6 +51,21 @@ MODEL = (
     "participant",
 )
 SCORE = ("correct", "is_correct", "correctness", "score", "resp", "acc", "exact_match")
+OTHER_SCORE = (
+    "response",
+    "result",
+    "value",
+    "outcome",
+    "accuracy",
+    "passed",
+    "success",
+    "solved",
+    "grade",
+    "em",
+    "f1",
+    "y",
+)
+TASK = ("task", "dataset", "benchmark", "subset")
 ATTEMPT = ("attempt", "epoch", "trial", "repeat", "run", "seed", "wave", "rater")
 
 
@@ -69,5 +84,7 @@ def is_known(name: str) -> bool:
 
 def quoted(names: Sequence[str], most: int = 5) -> str:
     """List names for an error message, so that stray spaces and empty names show."""
-    shown = ", ".join(repr(name[:60]) for name in names[:most])
+    shown = ", ".join(
+        repr(name if len(name) <= 100 else f"{name[:97]}...") for name in names[:most]
+    )
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

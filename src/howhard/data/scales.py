@@ -64,7 +64,7 @@ class Scale:
     @classmethod
     def infer(cls, table: Table, column: str) -> Self:
         """Find the scale of a column of numbers, CEFR levels, or words with a usual order."""
-        cells = table.frame[table.column(column)]
+        cells = table.cells(column)
         used = table.text(column).filter(~is_blank(cells)).unique(maintain_order=True)
         if np.isfinite(as_numbers(used)).sum() > len(used) / 2:
             levels = _number_levels(table.numbers(column))
@@ -124,6 +124,10 @@ def _levels_in(text: str) -> Sequence[str]:
         return CEFR
     if span := re.fullmatch(r"(-?\d{1,3})(?:,\.\.\.,|\.\.|-)(\d{1,3})", text.replace(" ", "")):
         return [str(number) for number in range(int(span[1]), int(span[2]) + 1)] or [text]
+    if span := re.fullmatch(
+        r"([ABC][12])(?:,\.\.\.,|\.\.|-)([ABC][12])", text.replace(" ", "").upper()
+    ):
+        return CEFR[CEFR.index(span[1]) : CEFR.index(span[2]) + 1] or [text]
     return text.split(",")
 
 

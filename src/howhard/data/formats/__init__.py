@@ -2,20 +2,35 @@
 
 from pathlib import Path
 
-from howhard.data import limits
 from howhard.data.formats.delimited import read_delimited
 from howhard.data.formats.parquet import read_parquet
 from howhard.data.formats.records import read_records
 from howhard.data.formats.table import Table
-from howhard.data.formats.text import read_text
+from howhard.data.formats.text import open_text, read_text
 from howhard.errors import InputError
 
-__all__ = ["JSON_SUFFIXES", "TABLE_SUFFIXES", "Table", "file_suffix", "read_file", "read_text"]
+__all__ = [
+    "JSON_SUFFIXES",
+    "TABLE_SUFFIXES",
+    "Table",
+    "file_suffix",
+    "open_text",
+    "read_file",
+    "read_text",
+]
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonlines")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
+_SAVE_AGAIN = "Save its table as .xlsx, .csv or .parquet."
+_OTHER_FORMATS = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf"), _SAVE_AGAIN),
+    **dict.fromkeys((".arrow", ".feather", ".rds", ".rdata", ".sav", ".dta"), _SAVE_AGAIN),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz", ".zst"), "Unpack it first."),
+    **dict.fromkeys((".pkl", ".pickle"), f"Opening a pickle can run code. {_SAVE_AGAIN}"),
+    **dict.fromkeys((".npy", ".npz"), f"Pass the array in Python. Or: {_SAVE_AGAIN.lower()}"),
+}
 
 
 def read_file(
@@ -37,18 +52,17 @@ def read_file(
     if path.is_dir():
         raise InputError(f"{path} is a folder, and not a run folder. Name a file in it.")
     suffix = file_suffix(path)
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"{path}: howhard does not read {suffix} files. {_OTHER_FORMATS[suffix]}")
     if suffix in WORKBOOK_SUFFIXES:
         from howhard.data.formats.excel import read_workbook
 
         return read_workbook(path, sheet, responses=responses)
     if suffix in PARQUET_SUFFIXES:
-        return Table(
-            read_parquet(path, most_rows=limits.CELLS if responses else limits.ITEMS), str(path)
-        )
-    text = read_text(path, encoding)
-    if suffix in JSON_SUFFIXES:
-        return read_records(text, str(path))
-    return read_delimited(text, str(path), coded=responses)
+        return Table(read_parquet(path, responses=responses), str(path))
+    with open_text(path, encoding) as file:
+        read = read_records if suffix in JSON_SUFFIXES else read_delimited
+        return read(file, str(path), coded=responses)
 
 
 def file_suffix(path: Path) -> str:

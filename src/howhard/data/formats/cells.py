@@ -8,7 +8,8 @@ import polars as pl
 from howhard.arrays import Bools, Floats
 
 BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—")
-_EXACT_INTEGERS = 2.0**53
+EXACT_INTEGERS = 2**53
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -21,8 +22,12 @@ def as_text(cells: pl.Series) -> pl.Series:
         return pl.Series(cells.name, values, dtype=pl.String)
     if cells.dtype.is_float():
         text = cells.fill_nan(None).cast(pl.String)
-        return text.zip_with(cells.abs() > _EXACT_INTEGERS, text.str.strip_suffix(".0"))
-    return cells.cast(pl.String).str.strip_chars().replace("", None)
+        return text.zip_with(cells.abs() > EXACT_INTEGERS, text.str.strip_suffix(".0"))
+    if cells.dtype in (pl.Binary, pl.Duration):
+        return pl.Series(
+            cells.name, [cell if cell is None else str(cell) for cell in cells], pl.String
+        )
+    return cells.cast(pl.String).str.strip_chars(_SPACES).replace("", None)
 
 
 def is_blank(cells: pl.Series) -> Bools:
@@ -34,7 +39,7 @@ def as_numbers(cells: pl.Series) -> Floats:
     """Return cells as numbers, NaN where they are none.
 
     Percentages and decimal commas are read. ``1,234`` could mean two things, so it is read only
-    where another cell shows what the comma stands for.
+    where another cell shows what the comma stands for. So could ``1.234`` beside ``0,5``.
     """
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells.cast(pl.Float64).to_numpy(writable=True)
@@ -48,10 +53,12 @@ def as_numbers(cells: pl.Series) -> Floats:
 def _without_commas(text: pl.Series) -> pl.Series:
     grouped = text.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
     decimal = text.str.contains(r"^[+-]?\d*,\d+([eE][+-]?\d+)?$")
-    has_points = text.str.contains(r"^[+-]?[\d,]*\.\d").any()
     if (decimal & ~grouped).any():
-        rewritten = decimal & ~grouped if has_points else decimal
-        return text.str.replace(",", ".", literal=True).zip_with(rewritten, text)
+        thousands = text.str.contains(r"^[+-]?[1-9]\d{0,2}\.\d{3}$")
+        if (text.str.contains(r"^[+-]?[\d,]*\.\d") & ~thousands).any():
+            return text.str.replace(",", ".", literal=True).zip_with(decimal & ~grouped, text)
+        text = text.set(thousands.fill_null(False), None)
+        return text.str.replace(",", ".", literal=True).zip_with(decimal, text)
     if (grouped & ~decimal).any():
         return text.str.replace_all(",", "", literal=True).zip_with(grouped, text)
     return text

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -10,18 +11,20 @@ import fastexcel
 import polars as pl
 
 from howhard.data import limits, names
-from howhard.data.formats.grid import HEAD_ROWS, table_from_rows
+from howhard.data.formats.grid import HEAD_ROWS, Grid
 from howhard.data.formats.table import Table
 from howhard.errors import InputError
 
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
+_ERROR_CELL = re.compile(rb'(c r="\w+"[^<>]*) t="e"')
+_UNCOMPUTED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+_LAST_COLUMN = 16_384
 
 
 def read_workbook(path: Path, sheet: str | None, *, responses: bool = False) -> Table:
     """Read one sheet as text: the named one, or else the only one that holds a fitting table."""
     try:
-        _check_size(path)
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(_prepared(path))
         several = len(book.sheet_names) > 1
         name = book.sheet_names[0]
         if several:
@@ -33,21 +36,41 @@ def read_workbook(path: Path, sheet: str | None, *, responses: bool = False) -> 
             "Save it again as .xlsx or .csv, without a password."
         ) from error
     origin = f"{path}, sheet {name!r}" if several else str(path)
-    return table_from_rows(cells.iter_rows(), origin, coded=responses)
+    grid = Grid(origin, coded=responses)
+    grid.add_rows(cells.iter_rows())
+    return grid.table()
 
 
-def _check_size(path: Path) -> None:
+def _prepared(path: Path) -> bytes:
+    """Return the workbook with errors and uncomputed formulas as text; they would read as empty."""
+    prepared = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(prepared, "w") as copy:
+        parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+        size = sum(part.file_size for part in parts)
+        limits.check(size, limits.WHOLE_BYTES, "bytes when unpacked", path)
+        for part in parts:
+            xml = archive.read(part)
+            if "worksheets/" in part.filename:
+                _check_extent(xml, path)
+                if b' t="e"' in xml:
+                    xml = _ERROR_CELL.sub(rb'\1 t="str"', xml)
+                if b"</f>" in xml:
+                    xml = _UNCOMPUTED.sub(rb'\1 t="str"><v>=\2</v></c>', xml)
+            copy.writestr(part.filename, xml)
+    return prepared.getvalue()
+
+
+def _check_extent(xml: bytes, path: Path) -> None:
     """A sheet is unpacked to a full rectangle, however few of its cells are filled."""
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        limits.check(size, limits.WORKBOOK_BYTES, "bytes when unpacked", path)
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                extent = _EXTENT.search(member.read(4096))
-            if extent:
-                columns = sum(26**at * (byte - 64) for at, byte in enumerate(extent[1][::-1]))
-                origin = f"{path}, which reaches to cell {(extent[1] + extent[2]).decode()},"
-                limits.check(columns * int(extent[2]), limits.WORKBOOK_CELLS, "cells", origin)
+    last = _FILLED_CELL.search(xml, max(xml.rfind(b'c r="', 0, xml.rfind(b"c>")), 0))
+    if last and int(last[2]) * _LAST_COLUMN > limits.WORKBOOK_CELLS:
+        letters = max({cell[1] for cell in _FILLED_CELL.finditer(xml)}, key=_column_number)
+        origin = f"{path}, which reaches to cell {(letters + last[2]).decode()},"
+        limits.check(_column_number(letters) * int(last[2]), limits.WORKBOOK_CELLS, "cells", origin)
+
+
+def _column_number(letters: bytes) -> int:
+    return int(sum(26**at * (byte - 64) for at, byte in enumerate(letters[::-1])))
 
 
 def _named(book: fastexcel.ExcelReader, sheet: str, path: Path) -> str:

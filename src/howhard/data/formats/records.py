@@ -1,19 +1,22 @@
 """JSON and JSON Lines files, and Python records in general."""
 
+import io
 import json
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
 
-from howhard.data import limits
-from howhard.data.formats.grid import UNNAMED, check_names
+from howhard.data import limits, names
+from howhard.data.formats.cells import EXACT_INTEGERS, as_text
+from howhard.data.formats.grid import UNNAMED, check_names, check_size
+from howhard.data.formats.json_text import json_values
 from howhard.data.formats.table import Table
-from howhard.data.names import is_known
+from howhard.data.formats.text import BLOCK, read_block
+from howhard.data.formats.words import Words
 from howhard.errors import InputError
 
 _PLAIN: dict[frozenset[type], type[pl.DataType]] = {
@@ -24,44 +27,25 @@ _PLAIN: dict[frozenset[type], type[pl.DataType]] = {
     frozenset({float}): pl.Float64,
     frozenset({int, float}): pl.Float64,
 }
-_EXACT_INTEGERS = 2**53
 
 
-def json_values(
-    text: str, origin: object, *, unique_keys: bool = True
-) -> Iterator[tuple[int, Any]]:
-    """Yield each JSON value in a text, with the line it starts on.
-
-    `unique_keys` refuses an object that repeats a key, which only a file edited by hand does.
-    """
-    decoder = json.JSONDecoder(object_pairs_hook=_object if unique_keys else None)
-    position, counted, line = 0, 0, 1
-    while True:
-        while text[position : position + 1].isspace():
-            position += 1
-        if position == len(text):
-            return
-        line += text.count("\n", counted, position)
-        counted = position
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{origin}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-                f"({error.msg}). Mend that place, or write the file again if it was cut short."
-            ) from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{origin}, line {line}: this JSON is unusable ({error}).") from error
-        yield line, value
-
-
-def read_records(text: str, origin: str) -> Table:
+def read_records(file: TextIO, origin: str, *, coded: bool = False) -> Table:
     """Read JSON Lines, a JSON list of records, or the layouts that pandas writes."""
-    numbered = list(json_values(text, origin))
-    if len(numbered) == 1:
-        return _document(numbered[0][1], origin)
-    table = table_from_records([value for _, value in numbered], origin)
-    return replace(table, row_numbers=np.array([line for line, _ in numbered]), unit="line")
+    if coded:
+        start = file.tell()
+        if (table := _many_flat_lines(file, origin)) is not None:
+            return table
+        file.seek(start)
+    lines, values = [], []
+    for line, value in json_values(file, origin):
+        lines.append(line)
+        values.append(value)
+        check_size(len(values), 1, origin, responses=coded)
+    if not values:
+        raise InputError(f"{origin} is empty.")
+    if len(values) == 1:
+        return _document(values[0], origin)
+    return replace(table_from_records(values, origin), row_numbers=np.array(lines), unit="line")
 
 
 def table_from_records(records: Sequence[Any], origin: str) -> Table:
@@ -73,20 +57,20 @@ def table_from_records(records: Sequence[Any], origin: str) -> Table:
             raise InputError(
                 f'{origin}, record {number}: expected named fields, as in {{"question": "..."}}.'
             )
-    names = dict.fromkeys(chain.from_iterable(records))
-    limits.check(len(names) * len(records), limits.CELLS, "cells", origin)
-    columns = {name: [record.get(name) for record in records] for name in names}
+    keys = dict.fromkeys(chain.from_iterable(records))
+    limits.check(len(keys) * len(records), limits.CELLS, "cells", origin)
+    columns = {key: [record.get(key) for record in records] for key in keys}
     return table_from_columns(columns, origin)
 
 
 def table_from_columns(columns: Mapping[str, Sequence[Any]], origin: str) -> Table:
     """Build a table from equally long lists of Python values."""
-    names = [str(name).strip() for name in columns]
-    check_names(names, origin)
+    header = [str(name).strip() for name in columns]
+    check_names(header, origin)
     if len(set(map(len, columns.values()))) > 1:
         raise InputError(f"{origin}: the columns differ in length. Write null for a missing value.")
     try:
-        frame = pl.DataFrame(list(map(series_from_values, names, columns.values())))
+        frame = pl.DataFrame(list(map(series_from_values, header, columns.values())))
     except UnicodeError as error:
         raise InputError(f"{origin} holds a broken character: {error}.") from error
     return Table(frame, origin, unit="record")
@@ -95,7 +79,7 @@ def table_from_columns(columns: Mapping[str, Sequence[Any]], origin: str) -> Tab
 def series_from_values(name: str, values: Sequence[Any]) -> pl.Series:
     """Keep a column's type where all its values share one; else write them as text or JSON."""
     kinds = frozenset(map(type, values)) - {type(None)}
-    huge = int in kinds and any(type(v) is int and abs(v) > _EXACT_INTEGERS for v in values)
+    huge = int in kinds and any(type(v) is int and abs(v) > EXACT_INTEGERS for v in values)
     if kinds in _PLAIN and not huge:
         return pl.Series(name, values, dtype=_PLAIN[kinds])
     if kinds == {list} and all(type(part) is str for value in values for part in value or ()):
@@ -112,12 +96,32 @@ def value_text(value: Any) -> str | None:
     return None if value is None or value != value else str(value)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise ValueError(f"the key {key!r} appears twice in one object")
-    return fields
+def _many_flat_lines(file: TextIO, origin: str) -> Table | None:
+    """Read millions of short JSON Lines through Polars; None for any other file.
+
+    See `Table.words`. Whatever is irregular is left to `json_values`, which can name the place.
+    """
+    words, parts, rows = Words(), list[pl.DataFrame](), 0
+    while block := read_block(file, limits.WHOLE_BYTES, origin):
+        lines = block.rstrip().count("\n") + 1
+        if not parts and (len(block) < BLOCK or lines < BLOCK // 2_000):
+            return None
+        try:
+            part = pl.read_ndjson(io.BytesIO(block.encode()), infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            return None
+        inexact = any(
+            cells.dtype.is_float() and (cells.abs() > EXACT_INTEGERS).any() for cells in part
+        )
+        if part.height != lines or inexact or any(dtype.is_nested() for dtype in part.dtypes):
+            return None
+        rows += lines
+        check_size(rows, part.width, origin, responses=True)
+        parts.append(pl.DataFrame({cells.name: words.codes(as_text(cells)) for cells in part}))
+    if not parts:
+        return None
+    frame = pl.concat(parts, how="diagonal_relaxed").fill_null(0)
+    return Table(frame, origin, unit="line", words=words.texts())
 
 
 def _document(value: Any, origin: str) -> Table:
@@ -126,7 +130,13 @@ def _document(value: Any, origin: str) -> Table:
     if not isinstance(value, dict) or not value:
         raise InputError(f"{origin} holds no table. Give a list of objects, one for each row.")
     parts = list(value.values())
-    named = any(map(is_known, value))
+    if value.keys() - {"index"} == {"columns", "data"}:
+        return _split_frame(value, origin)
+    named = any(map(names.is_known, value))
+    lists = [part for part in parts if isinstance(part, list) and part]
+    is_row = {names.fold(key) for key in value} & {*names.TEXT, *names.MODEL}
+    if len(lists) == 1 and isinstance(lists[0][0], dict) and not is_row:
+        return table_from_records(lists[0], origin)
     if all(isinstance(part, dict) for part in parts):
         if not named:
             return table_from_records(
@@ -139,7 +149,6 @@ def _document(value: Any, origin: str) -> Table:
         if all(isinstance(part, list) for part in parts):
             return table_from_columns(value, origin)
         return table_from_records([value], origin)
-    lists = [part for part in parts if isinstance(part, list) and part]
     if len(lists) == 1:
         return table_from_records(lists[0], origin)
     if lists:
@@ -147,3 +156,14 @@ def _document(value: Any, origin: str) -> Table:
             f"{origin} holds several lists. Give one list of objects, one for each row."
         )
     return table_from_records([value], origin)
+
+
+def _split_frame(value: Mapping[str, Any], origin: str) -> Table:
+    """Read what pandas writes with ``orient="split"``."""
+    try:
+        columns = dict(zip(value["columns"], zip(*value["data"], strict=True), strict=True))
+        index = {f"{UNNAMED}1": list(value["index"])} if "index" in value else {}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{origin}: each row of 'data' needs a value for each column.") from error
+    check_names(list(map(str, value["columns"])), origin)
+    return table_from_columns(index | columns, origin)

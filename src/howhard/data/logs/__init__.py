@@ -67,7 +67,7 @@ class Logs:
 
     tasks: list[Task]
     questions: dict[tuple[str, str], Question]
-    unused: list[Path]
+    unused: list[str]
 
 
 def read_logs(files: Mapping[Path, Reader], metric: str | None, filter: str | None) -> Logs:
@@ -86,7 +86,8 @@ def read_logs(files: Mapping[Path, Reader], metric: str | None, filter: str | No
         raise _nothing_scored(list(files), metrics_of(scored))
     used = {run.path for task in tasks for run in task.runs}
     questions = {key: question for key, (question, _) in catalogue.questions.items()}
-    return Logs(tasks, questions, [log.log.path for log in read if log.log.path not in used])
+    unused = [f"{log.log.model} on {log.log.task}" for log in read if log.log.path not in used]
+    return Logs(tasks, questions, unused)
 
 
 def _task(named: Sequence[tuple[str, Scored]], wanted: Sequence[str]) -> Task | None:

@@ -91,7 +91,7 @@ def model_names(logs: Sequence[Scored]) -> list[str]:
     telling = {model: _telling_settings(own) for model, own in by_model.items()}
     names = []
     for log in (scored.log for scored in logs):
-        settings = {**log.setup, **log.checkpoint}
+        settings = {**log.setup, **(log.checkpoint or {})}
         shown = [f"{key}={_short(settings[key])}" for key in telling[log.model] if key in settings]
         names.append(f"{log.model}#{','.join(shown)}" if shown else log.model)
     return names
@@ -103,7 +103,7 @@ def _position(name: str | None, names: Sequence[str]) -> int:
 
 def _telling_settings(logs: Sequence[Scored]) -> list[str]:
     """A setup tells runs apart only where they share items: else it may just select the items."""
-    keys = _differing([log.log.checkpoint for log in logs if log.log.checkpoint])
+    keys = _differing([log.log.checkpoint for log in logs if log.log.checkpoint is not None])
     by_task = defaultdict(list)
     for log in logs:
         by_task[log.log.task, json.dumps(log.log.checkpoint, sort_keys=True)].append(log)

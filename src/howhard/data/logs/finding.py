@@ -1,18 +1,16 @@
 """Recognise log files, and find them in folders."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from howhard.data.formats import JSON_SUFFIXES, file_suffix
+from howhard.data.formats.text import open_bytes
 from howhard.data.logs import lighteval
 from howhard.data.logs.helm import read_helm
 from howhard.data.logs.inspect import read_inspect
 from howhard.data.logs.lm_eval import read_lm_eval
 from howhard.data.logs.model import Log
-from howhard.errors import InputError
 
 Reader = Callable[[Path], Log]
 
@@ -29,7 +27,7 @@ def find_logs(path: Path) -> dict[Path, Reader] | None:
     A file that only accompanies logs, as a shell pattern brings along, stands for those logs.
     """
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if not file.name.startswith("."))
+        files = sorted(file for file in path.rglob("*") if not _hidden(file.relative_to(path)))
         return {file: reader for file in files if (reader := _reader(file))} or None
     if reader := _reader(path):
         return {path: reader}
@@ -45,12 +43,14 @@ def has_keys(path: Path, *keys: str) -> bool:
     """Say whether a file is JSON and has all of some keys near its start."""
     if file_suffix(path) not in JSON_SUFFIXES or not path.is_file():
         return False
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            head = file.read(_HEAD_BYTES).replace(b"\0", b"")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
+    with open_bytes(path) as file:
+        head = file.read(_HEAD_BYTES).replace(b"\0", b"")
     return all(re.search(rb'"%b"\s*:' % key.encode(), head) for key in keys)
+
+
+def _hidden(path: Path) -> bool:
+    """Editors keep copies of files in folders such as ``.ipynb_checkpoints``."""
+    return any(part.startswith(".") for part in path.parts)
 
 
 def _reader(path: Path) -> Reader | None:

@@ -1,7 +1,8 @@
 """Run folders of HELM."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,19 +32,33 @@ def read_helm(spec_path: Path) -> Log:
     # Every run logs exact_match, but only multiple choice is judged by it.
     written = ("f1_score", "quasi_exact_match") if adapter.get("method") == "generation" else ()
     folder = spec_path.parent
+    states = _states(folder)
+    times = [state.get("result", {}).get("request_datetime") or 0 for state in states]
     return Log(
         folder,
         "HELM",
         adapter["model"],
         task,
-        _samples(folder),
+        _samples(folder, states),
+        datetime.fromtimestamp(max(times, default=0), UTC).isoformat(),
         preferred=(*_SCENARIO_OWN, *written, "exact_match"),
         setup=chosen(adapter, ["max_train_instances", "temperature"]),
     )
 
 
-def _samples(folder: Path) -> Iterator[Sample]:
-    questions, failed = _questions(folder)
+def _states(folder: Path) -> list[Any]:
+    path = folder / "scenario_state.json"
+    states = load_json(path)["request_states"] if path.is_file() else []
+    return [state for state in states if not state["instance"].get("perturbation")]
+
+
+def _samples(folder: Path, states: Sequence[Any]) -> Iterator[Sample]:
+    questions = _questions(folder, states)
+    failed = {
+        (state["instance"]["id"], state.get("train_trial_index", 0))
+        for state in states
+        if not state.get("result", {}).get("success", True)
+    }
     for entry in _entries(folder):
         if entry.get("perturbation"):
             continue
@@ -70,21 +85,11 @@ def _entries(folder: Path) -> Any:
     return []
 
 
-def _questions(folder: Path) -> tuple[dict[str, Question], set[tuple[str, int]]]:
-    """Return the questions by id, and the instances and trials whose request failed."""
-    states, instances = [], []
-    if (path := folder / "scenario_state.json").is_file():
-        states = load_json(path)["request_states"]
-        states = [state for state in states if not state["instance"].get("perturbation")]
-        instances = [state["instance"] for state in states]
-    elif (path := folder / "instances.json").is_file():
+def _questions(folder: Path, states: Sequence[Any]) -> dict[str, Question]:
+    instances = [state["instance"] for state in states]
+    if not states and (path := folder / "instances.json").is_file():
         instances = [each for each in load_json(path) if not each.get("perturbation")]
-    failed = {
-        (state["instance"]["id"], state.get("train_trial_index", 0))
-        for state in states
-        if not state.get("result", {}).get("success", True)
-    }
-    return {instance["id"]: _question(instance) for instance in instances}, failed
+    return {instance["id"]: _question(instance) for instance in instances}
 
 
 def _question(instance: Mapping[str, Any]) -> Question:

@@ -10,6 +10,7 @@ from typing import Any
 
 from howhard.data.choices import split_question
 from howhard.data.formats.parquet import read_parquet
+from howhard.data.formats.records import value_text
 from howhard.data.logs.model import Log, Measure, Question, Sample, number
 
 FILE_NAME = re.compile(
@@ -31,7 +32,15 @@ def read_lighteval(path: Path) -> Log:
         setup["run"] = name["stamp"]
     model = "/".join(folders[-max(after_details, 1) :])
     return Log(
-        path, "lighteval", model, name["task"], _samples(path), name["stamp"], _PREFERRED, {}, setup
+        path,
+        "lighteval",
+        model,
+        name["task"],
+        _samples(path),
+        name["stamp"],
+        _PREFERRED,
+        None,
+        setup,
     )
 
 
@@ -41,7 +50,7 @@ def _samples(path: Path) -> Iterator[Sample]:
     for row in read_parquet(path, columns=_COLUMNS).iter_rows(named=True):
         doc = row.get("doc") or row
         question = _question(doc)
-        item_id = str(doc.get("id", "")) or _digest(question)
+        item_id = value_text(doc.get("id")) or _digest(question)
         seen[item_id] += 1
         metrics = _value(row["metric" if "metric" in row else "metrics"]) or {}
         scores = {Measure(name): number(value) for name, value in metrics.items()}

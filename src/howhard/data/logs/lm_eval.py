@@ -10,8 +10,9 @@ from typing import Any
 
 from howhard.data import names
 from howhard.data.choices import as_list, find_references, split_question, spread_choices
-from howhard.data.formats.records import json_values, value_text
-from howhard.data.formats.text import read_text
+from howhard.data.formats.json_text import json_values
+from howhard.data.formats.records import value_text
+from howhard.data.formats.text import open_text
 from howhard.data.logs.model import (
     Log,
     Measure,
@@ -59,7 +60,7 @@ def read_lm_eval(path: Path) -> Log:
         # Nothing says that two runs in this folder are of the same model.
         setup["run"] = stamp or path.name
     samples = _samples(path, config, (results.get("higher_is_better") or {}).get(task) or {})
-    checkpoint = chosen(arguments, _CHECKPOINT)
+    checkpoint = chosen(arguments, _CHECKPOINT) if results else None
     harness = "lm-evaluation-harness"
     return Log(path, harness, model, task, samples, stamp, _PREFERRED, checkpoint, setup)
 
@@ -83,17 +84,23 @@ def _samples(
     """Before version 0.4.7 rows do not name their filter; a question's nth row is the nth's."""
     filters = [entry["name"] for entry in config.get("filter_list") or ()]
     seen: Counter[Any] = Counter()
-    for _, value in json_values(read_text(path), path, unique_keys=False):
-        for row in value if isinstance(value, list) else [value]:
-            turn = seen[row["doc_id"]]
-            seen[row["doc_id"]] += 1
-            by_turn = filters[turn] if turn < len(filters) else f"{UNNAMED_FILTER}{turn + 1}"
-            scores = {
-                Measure(metric, row.get("filter", by_turn)): number(row.get(metric))
-                for metric in row.get("metrics") or row
-                if metric not in _NOT_METRICS and higher_is_better.get(metric) is not False
-            }
-            yield Sample(str(row["doc_id"]), _question(row), scores)
+    for row in _rows(path):
+        doc_id = row["doc_id"]
+        turn = seen[doc_id]
+        seen[doc_id] += 1
+        by_turn = filters[turn] if turn < len(filters) else f"{UNNAMED_FILTER}{turn + 1}"
+        scores = {
+            Measure(metric, row.get("filter", by_turn)): number(row.get(metric))
+            for metric in row.get("metrics") or row
+            if metric not in _NOT_METRICS and higher_is_better.get(metric) is not False
+        }
+        yield Sample(str(doc_id), _question(row), scores)
+
+
+def _rows(path: Path) -> Iterator[Any]:
+    with open_text(path) as file:
+        for _, value in json_values(file, path, unique_keys=False):
+            yield from value if isinstance(value, list) else [value]
 
 
 def _question(row: Mapping[str, Any]) -> Question:
@@ -103,8 +110,9 @@ def _question(row: Mapping[str, Any]) -> Question:
     text = "\n\n".join(doc[name].strip() for name in text_fields if isinstance(doc[name], str))
     if not text:
         prompt = str(requests[0][0]) if requests else ""
-        parts = (part for part in doc.values() if isinstance(part, str) and len(part) > 3)
-        text = "\n\n".join(part for part in parts if part in prompt)
+        parts = (doc[name] for name in doc if name not in (*names.ANSWER, *choice_fields))
+        texts = (part for part in parts if isinstance(part, str) and len(part) > 3)
+        text = "\n\n".join(part for part in texts if part in prompt)
     choices = _choices(doc, choice_fields, text, requests)
     details = {name: doc[name] for name in doc if name not in (*text_fields, *choice_fields)}
     return Question(text, _answers(row, doc, choices, requests), choices, short_fields(details))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from howhard.data.formats.records import json_values
-from howhard.data.formats.text import read_text
+from howhard.data.formats.json_text import json_values
+from howhard.data.formats.text import open_text
 from howhard.data.names import is_known
 from howhard.errors import InputError
 
@@ -52,7 +52,7 @@ class Log:
     preferred
         The metrics to take by default, best first. Others follow in the log's order.
     checkpoint
-        What may tell two models of one name apart, such as the revision.
+        What may tell two models of one name apart, such as the revision. None if unknown.
     setup
         What may tell two runs of one model on one task apart, such as the number of examples.
     """
@@ -64,14 +64,15 @@ class Log:
     samples: Iterable[Sample]
     stamp: str = ""
     preferred: Sequence[str] = ()
-    checkpoint: Mapping[str, Any] = field(default_factory=dict)
+    checkpoint: Mapping[str, Any] | None = None
     setup: Mapping[str, Any] = field(default_factory=dict)
 
 
 def load_json(path: Path) -> Any:
     """Return the one JSON value in a file."""
-    for _, value in json_values(read_text(path), path, unique_keys=False):
-        return value
+    with open_text(path) as file:
+        for _, value in json_values(file, path, unique_keys=False):
+            return value
     raise InputError(f"{path} is empty. Delete it, or run the evaluation again.")
 
 

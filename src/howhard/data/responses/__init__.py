@@ -1,7 +1,7 @@
 """Responses of models to items, from tables, arrays, run folders and evaluation logs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -12,10 +12,9 @@ from howhard.arrays import Floats, Ints
 from howhard.data.items import Items, read_items
 from howhard.data.names import quoted
 from howhard.data.responses.assembly import Assembled, assemble
-from howhard.data.responses.matching import described_items, matched
-from howhard.data.responses.observed import Grid, Listed, Source
+from howhard.data.responses.matching import described_items, matched, numbered_like
+from howhard.data.responses.observed import Source
 from howhard.data.responses.sources import ResponseOptions, read_sources
-from howhard.data.responses.values import graded
 from howhard.data.scores import Scores
 from howhard.data.tables import TableSource
 from howhard.errors import InputError
@@ -77,9 +76,8 @@ def read_responses(
         raise InputError(f"--threshold must be above 0, not {threshold}.")
     known = None if items is None else read_items(items, options, need_text=False)
     read = read_sources(_several(sources), known, options)
-    known = known or described_items(read)
-    parts = [_graded(matched(source, known), threshold) for source in read]
-    whole = assemble(parts)
+    known = described_items(read) if known is None else numbered_like(known, read)
+    whole = assemble([matched(source, known) for source in read], threshold)
     row_of = {item_id: row for row, item_id in enumerate(known.ids)}
     rows = np.array([row_of[item_id] for item_id in whole.item_ids])
     provenance = _provenance(read, whole, len(known), threshold)
@@ -92,12 +90,6 @@ def _several(sources: Any) -> list[Any]:
     if not sources:
         raise InputError("No responses were given. Name a table, a log file or a folder of logs.")
     return [list(sources)] if isinstance(sources[0], dict) else list(sources)
-
-
-def _graded(part: Grid | Listed, threshold: float | None) -> Grid | Listed:
-    if isinstance(part, Grid):
-        return replace(part, scores=graded(part.scores, threshold, part.place))
-    return replace(part, score=graded(part.score, threshold, part.place))
 
 
 def _provenance(

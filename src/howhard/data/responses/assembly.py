@@ -1,7 +1,7 @@
 """Put the responses of all sources together, each cell once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress
 from typing import Any
 
@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from howhard.arrays import Bools
 from howhard.data.responses.observed import Codes, Grid, Listed, distinct
+from howhard.data.responses.values import graded
 from howhard.data.scores import Dense, Scores, Sparse
 from howhard.errors import InputError
 
 # A grid costs two bytes a cell and a list nine bytes a response, and grids compute faster.
 _DENSE_FROM = 0.15
+_CACHED_CELLS = 40_000
 
 
 @dataclass(frozen=True)
@@ -34,31 +37,30 @@ class Assembled:
         return self.scores.correct.size if attempts is None else int(np.count_nonzero(attempts))
 
 
-def assemble(parts: Sequence[Grid | Listed]) -> Assembled:
-    """Join sources on their ids. A response given twice counts once, and must agree."""
+def assemble(parts: Sequence[Grid | Listed], threshold: float | None) -> Assembled:
+    """Grade sources and join them on ids. A response given twice counts once, and must agree."""
     first = parts[0]
-    if len(parts) == 1 and isinstance(first, Grid) and (dense := _from_plain_grid(first)):
+    if len(parts) == 1 and isinstance(first, Grid) and (dense := _from_grid(first, threshold)):
         return dense
     listed = [part.listed() if isinstance(part, Grid) else part for part in parts]
+    listed = [replace(part, score=graded(part.score, threshold, part.place)) for part in listed]
     return _from_list(listed[0] if len(listed) == 1 else _joined(listed))
 
 
-def _from_plain_grid(grid: Grid) -> Assembled | None:
+def _from_grid(grid: Grid, threshold: float | None) -> Assembled | None:
     """Take a well-filled grid without repeats as it is, which saves listing its cells."""
     models, item_ids, values = grid.models, grid.item_ids, grid.scores
     if len(set(models)) < len(models) or len(set(item_ids)) < len(item_ids):
         return None
-    if values.dtype.kind != "f":
-        return Assembled(models, item_ids, Dense(values.astype(np.uint8, order="C")), values.size)
-    seen = values == values
+    if threshold is not None:
+        values = graded(values, threshold, grid.place)
+    right, seen, whole = _right_and_seen(values)
     count = np.count_nonzero(seen)
     if count < _DENSE_FROM * values.size:
         return None
-    right = values == 1
-    if np.count_nonzero(right) + np.count_nonzero(values == 0) == count:
-        correct: NDArray[Any] = right.view(np.uint8)
-    else:
-        correct = np.where(seen, values, 0).astype(np.float32)
+    correct: NDArray[Any] = right.view(np.uint8)
+    if not whole:
+        correct = np.where(seen, graded(values, None, grid.place), 0).astype(np.float32, copy=False)
     if count < values.size:
         rows, columns = seen.any(axis=1), seen.any(axis=0)
         if not (rows.all() and columns.all()):
@@ -66,6 +68,20 @@ def _from_plain_grid(grid: Grid) -> Assembled | None:
             correct, seen = correct[rows][:, columns], seen[rows][:, columns]
     attempts = None if count == seen.size else np.ascontiguousarray(seen).view(np.uint8)
     return Assembled(models, item_ids, Dense(np.ascontiguousarray(correct), attempts), int(count))
+
+
+def _right_and_seen(values: NDArray[Any]) -> tuple[Bools, Bools, bool]:
+    """Mark the ones and what is not NaN, and say if the rest are zeros, in one pass over memory."""
+    right, seen = np.empty_like(values, bool), np.empty_like(values, bool)
+    arrays = (values.T, right.T, seen.T) if values.flags.f_contiguous else (values, right, seen)
+    rows, columns = arrays[0].shape
+    step, zeros = max(1, _CACHED_CELLS // columns), 0
+    for start in range(0, rows, step):
+        block, its_right, its_seen = (array[start : start + step] for array in arrays)
+        np.equal(block, 1, out=its_right)
+        np.equal(block, block, out=its_seen)
+        zeros += int(np.count_nonzero(block == 0))
+    return right, seen, bool(np.count_nonzero(right) + zeros == np.count_nonzero(seen))
 
 
 def _joined(parts: Sequence[Listed]) -> Listed:

@@ -3,19 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from howhard.data.formats import Table, read_text
-from howhard.data.formats.records import json_values, series_from_values, table_from_records
+from howhard.data.formats import Table
+from howhard.data.formats.records import table_from_records
 from howhard.data.items import Items, read_items
 from howhard.data.logs import Logs, Question, Task
 from howhard.data.names import quoted
 from howhard.data.responses.observed import Listed, Source, distinct
-from howhard.data.responses.values import cell_scores, unreadable
 from howhard.errors import InputError
 
 _Key = tuple[str, str]
@@ -49,38 +47,6 @@ def logs_source(logs: Logs, known: Items | None) -> Source:
     return Source(name, listed, items, list(map(_facts, logs.tasks)), list(_notes(logs)))
 
 
-def py_irt_source(path: Path, encoding: str | None) -> Source:
-    """Read py-irt's JSON Lines: ``{"subject_id": "m1", "responses": {"q1": 1}}`` on each line."""
-    lines, subjects, items, scores = [], [], [], []
-    code_of: dict[str, int] = defaultdict(lambda: len(code_of))
-    for line, value in json_values(read_text(path, encoding), path):
-        for row in value if isinstance(value, list) else [value]:
-            given = row.get("responses") if isinstance(row, dict) else None
-            if not isinstance(given, dict) or row.get("subject_id") in (None, ""):
-                raise InputError(f'{path}, line {line} needs a "subject_id" and "responses": {{}}.')
-            cells = series_from_values("", list(given.values()))
-            scores.append(cell_scores(cells))
-            if (bad := np.flatnonzero(np.isinf(scores[-1]))).size:
-                raise unreadable(f"{path}, line {line}", str(cells[int(bad[0])]))
-            lines.append(line)
-            subjects.append(str(row["subject_id"]).strip())
-            items.append(np.fromiter(map(code_of.__getitem__, given), np.int32, len(given)))
-    if not code_of:
-        raise InputError(f"{path} holds no responses.")
-    models, model = distinct(pl.Series(subjects))
-    item_ids, item = distinct(pl.Series(list(code_of)).str.strip_chars())
-    sizes = list(map(len, items))
-    listed = Listed(
-        models,
-        item_ids,
-        np.repeat(model, sizes),
-        item[np.concatenate(items)],
-        np.concatenate(scores),
-        lambda at: f"{path}, line {lines[np.searchsorted(np.cumsum(sizes), at, side='right')]}",
-    )
-    return Source(path.name, listed)
-
-
 def _items(questions: Mapping[_Key, Question]) -> Items:
     records = []
     for (task, item_id), question in questions.items():
@@ -107,6 +73,7 @@ def _known_ids(questions: Mapping[_Key, Question], known: Items) -> list[str]:
     text_of = dict(zip(known.ids, map(_squeezed, known.texts), strict=True))
     repeats = Counter(text_of.values())
     by_text = {text: item_id for item_id, text in text_of.items() if text and repeats[text] == 1}
+    logged = Counter((task, _squeezed(question.text)) for (task, _), question in questions.items())
     one_task = len({task for task, _ in questions}) == 1
     ids = []
     for (task, item_id), question in questions.items():
@@ -115,7 +82,7 @@ def _known_ids(questions: Mapping[_Key, Question], known: Items) -> list[str]:
         own = text_of.get(named)
         if own is not None and (own == text or (text not in by_text and _overlap(own, text))):
             ids.append(named)
-        elif text in by_text:
+        elif text in by_text and logged[task, text] == 1:
             ids.append(by_text[text])
         elif own is None:
             ids.append(full)
@@ -160,7 +127,7 @@ def _notes(logs: Logs) -> Iterator[str]:
     if replaced := sum(task.replaced for task in logs.tasks):
         yield f"Of repeated runs the newest counts (older responses set aside: {replaced:,})."
     if logs.unused:
-        names = quoted([path.name for path in logs.unused], 3)
+        names = quoted(list(dict.fromkeys(logs.unused)), 3)
         yield f"Logs without the task's metric, or without any score, are left out: {names}."
 
 

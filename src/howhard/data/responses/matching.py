@@ -1,10 +1,12 @@
 """Match the ids in responses to the items."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from howhard.data.formats.cells import as_text
 from howhard.data.items import Items, items_from_ids, read_items
 from howhard.data.names import quoted
 from howhard.data.responses.observed import Grid, Listed, Source
@@ -23,16 +25,35 @@ def described_items(sources: Sequence[Source]) -> Items:
         return described[0]
     frames = [_under_usual_names(items) for items in described]
     frames.append(pl.DataFrame({"item_id": list(ids)}))
-    frame = pl.concat(frames, how="diagonal_relaxed")
+    kinds = {(name, dtype) for frame in frames for name, dtype in frame.schema.items()}
+    mixed = {name for name, times in Counter(name for name, _ in kinds).items() if times > 1}
+    frames = [
+        frame.with_columns(as_text(cells) for cells in frame if cells.name in mixed)
+        for frame in frames
+    ]
+    frame = pl.concat(frames, how="diagonal")
     frame = frame.unique("item_id", keep="first", maintain_order=True)
     return read_items(Table(frame, "the sources' items"), need_text=False)
 
 
+def numbered_like(items: Items, sources: Sequence[Source]) -> Items:
+    """Number items without ids from 0 or from 1, where the responses show which way they count."""
+    parts = [source.responses for source in sources if not source.logs]
+    ids = dict.fromkeys(item_id for part in parts for item_id in part.item_ids)
+    if items.columns.id or not ids or ("0" in ids and ids.keys() <= set(items.ids)):
+        return items
+    from_one = [str(row + 1) for row in range(len(items))]
+    if from_one[-1] in ids and ids.keys() <= set(from_one) and len(parts) == len(sources):
+        return replace(items, ids=from_one)
+    raise InputError(
+        f"{items.table.origin} has no id column, so the responses to {quoted(list(ids), 3)} "
+        "cannot be matched to its rows. Add an item_id column, or name one with --id-column."
+    )
+
+
 def matched(source: Source, items: Items) -> Grid | Listed:
-    """Return a source's responses under the items' ids, and refuse one to an unknown item."""
+    """Return a source's responses, and refuse one to an unknown item."""
     part = source.responses
-    if items.columns.id is None and not source.logs and part.item_ids != items.ids:
-        return replace(part, item_ids=_row_numbers(part, items))
     known = set(items.ids)
     unknown = [at for at, item_id in enumerate(part.item_ids) if item_id not in known]
     if unknown:
@@ -43,20 +64,6 @@ def matched(source: Source, items: Items) -> Grid | Listed:
             + f". {_cure(first, items)}"
         )
     return part
-
-
-def _row_numbers(part: Grid | Listed, items: Items) -> list[str]:
-    """Match responses to items without ids, where they show whether they count from 0 or 1."""
-    ids = set(part.item_ids)
-    if "0" in ids and ids <= set(items.ids):
-        return part.item_ids
-    from_one = {str(row + 1): item_id for row, item_id in enumerate(items.ids)}
-    if str(len(items)) in ids and ids <= from_one.keys():
-        return [from_one[item_id] for item_id in part.item_ids]
-    raise InputError(
-        f"{items.table.origin} has no id column, so the responses to {quoted(part.item_ids, 3)} "
-        "cannot be matched to its rows. Add an item_id column, or name one with --id-column."
-    )
 
 
 def _cure(item_id: str, items: Items) -> str:
@@ -71,7 +78,7 @@ def _refuse_different_questions(described: Sequence[Items]) -> None:
     for items in described:
         for row, (item_id, text) in enumerate(zip(items.ids, items.texts, strict=True)):
             earlier, source, at = seen.setdefault(item_id, (text, items, row))
-            if text and earlier and text != earlier:
+            if text and earlier and text.split() != earlier.split():
                 raise InputError(
                     f"The id {item_id!r} stands for different questions in "
                     f"{source.table.place(at)} and {items.table.place(row)}. "

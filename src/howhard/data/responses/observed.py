@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from howhard.arrays import Ints
+from howhard.data.formats.cells import as_text
+from howhard.data.formats.words import Words
 from howhard.data.items import Items
 
 Codes = NDArray[np.int32]
@@ -63,7 +66,8 @@ class Grid:
 
     def listed(self) -> Listed:
         """Return the observed cells one after another."""
-        rows, columns = (axis.astype(np.int32) for axis in np.nonzero(~np.isnan(self.scores)))
+        cells = np.flatnonzero(self.scores == self.scores)
+        rows, columns = (axis.astype(np.int32) for axis in np.divmod(cells, len(self.item_ids)))
         models, model = distinct(pl.Series(self.models))
         item_ids, item = distinct(pl.Series(self.item_ids))
         attempts, attempt = ([], None) if self.attempts is None else distinct(self.attempts)
@@ -91,6 +95,8 @@ class Source:
         The items, if the source describes them.
     logs, notes
         How the source was read, for `Responses.provenance`.
+    unnamed
+        The source does not name its models, so they are called after it, or by their rows.
     """
 
     name: str
@@ -98,10 +104,26 @@ class Source:
     items: Items | None = None
     logs: Sequence[dict[str, Any]] = ()
     notes: Sequence[str] = ()
+    unnamed: bool = False
 
 
 def distinct(labels: pl.Series) -> tuple[list[str], Codes]:
     """Return the different labels in order of first appearance, and each one's position there."""
-    names = labels.unique(maintain_order=True)
-    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
-    return names.to_list(), codes.to_numpy()
+    firsts, codes = first_appearances(labels)
+    return labels.gather(firsts).to_list(), codes
+
+
+def first_appearances(cells: pl.Series) -> tuple[Ints, Codes]:
+    """Return where each different cell first appears, and each cell's position among those."""
+    if (
+        cells.dtype.is_unsigned_integer()
+        and (cells < 4 * len(cells)).all()
+        and not cells.has_nulls()
+    ):
+        numbers = cells.to_numpy()
+    else:
+        numbers = Words().codes(cells if cells.dtype == pl.String else as_text(cells))
+    first = np.full(int(numbers.max(initial=0)) + 1, len(numbers))
+    np.minimum.at(first, numbers, np.arange(len(numbers)))
+    firsts = np.sort(first[first < len(numbers)])
+    return firsts, np.searchsorted(firsts, first).astype(np.int32)[numbers]

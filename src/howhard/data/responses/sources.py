@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from howhard.data.formats import TABLE_SUFFIXES, file_suffix
 from howhard.data.items import Items, read_items
 from howhard.data.logs import Reader, find_logs, read_logs
 from howhard.data.logs.finding import has_keys
-from howhard.data.responses.from_logs import logs_source, py_irt_source
+from howhard.data.responses.from_logs import logs_source
 from howhard.data.responses.layouts import read_layout
 from howhard.data.responses.observed import Grid, Source
+from howhard.data.responses.py_irt import py_irt_source
 from howhard.data.tables import ReadOptions, Table, read_table
 from howhard.errors import InputError
 
@@ -32,11 +34,12 @@ def read_sources(
     sources: Sequence[Any], known: Items | None, options: ResponseOptions
 ) -> list[Source]:
     """Read every source. All logs become one, since they share their metrics and model names."""
-    read = []
+    read: list[Source] = []
+    paths: list[Path | None] = []
     logs: dict[Path, Reader] = {}
     for source in _without_repeats(_expanded(sources)):
         if isinstance(source, np.ndarray):
-            read.append(Source("array", _from_array(source, known)))
+            read.append(Source("array", _from_array(source, known), unnamed=True))
         elif runs.is_run(source):
             read.append(_from_run(runs.open_run(source), options))
         elif not isinstance(source, Path):
@@ -44,7 +47,10 @@ def read_sources(
         elif (found := find_logs(source)) is not None:
             logs |= found
         else:
-            read += [_from_file(path, known, options) for path in _table_files(source, known)]
+            paths += _table_files(source, known)
+            read += [_from_file(path, known, options) for path in paths[len(read) :] if path]
+        paths += [None] * (len(read) - len(paths))
+    read = _with_model_names(read, paths, alone=len(read) + bool(logs) == 1)
     if logs:
         files = {path: logs[path] for path in _without_repeats(sorted(logs))}
         found_logs = read_logs(files, options.get("metric"), options.get("filter"))
@@ -54,6 +60,29 @@ def read_sources(
     elif options.get("filter"):
         raise InputError("--filter applies to lm-evaluation-harness logs, and none was given.")
     return read
+
+
+def _with_model_names(
+    sources: Sequence[Source], paths: Sequence[Path | None], *, alone: bool
+) -> list[Source]:
+    """Name models after their file, or its folder where all files have one name.
+
+    Rows without names keep their numbers, but those of two sources are never the same model.
+    """
+    files = [path for source, path in zip(sources, paths, strict=True) if path and source.unnamed]
+    by_folder = len(files) > 1 and len({path.name for path in files}) == 1
+    named = []
+    for number, (source, path) in enumerate(zip(sources, paths, strict=True), 1):
+        if source.unnamed:
+            label = f"{source.name}{number}"
+            if path:
+                stem = Path(path.name.removesuffix(".gz")).stem
+                label = path.resolve().parent.name if by_folder else stem
+            rows = source.responses.models
+            models = [label if not row else row if alone else f"{label}:{row}" for row in rows]
+            source = replace(source, responses=replace(source.responses, models=models))
+        named.append(source)
+    return named
 
 
 def _expanded(sources: Sequence[Any]) -> Iterator[Any]:
@@ -84,7 +113,8 @@ def _table_files(path: Path, known: Items | None) -> list[Path]:
         file
         for file in sorted(path.iterdir())
         if file_suffix(file) in TABLE_SUFFIXES
-        and not file.name.startswith((".", "~$", "results_"))
+        and not file.name.startswith((".", "~$"))
+        and find_logs(file) is None
         and file.resolve() != items_file
     ]
     if not files:
@@ -108,7 +138,7 @@ def _from_file(path: Path, known: Items | None, options: ResponseOptions) -> Sou
 def _from_table(source: Any, known: Items | None, options: ResponseOptions) -> Source:
     table = read_table(source, options, responses=True)
     name = source.name if isinstance(source, Path) else "table"
-    return Source(name, *read_layout(table, known, options.get("metric")))
+    return read_layout(table, name, known, options.get("metric"))
 
 
 def _from_run(run: runs.Run, options: ResponseOptions) -> Source:
@@ -119,9 +149,9 @@ def _from_run(run: runs.Run, options: ResponseOptions) -> Source:
             "Give a run of `howhard ask`, or the responses themselves."
         )
     table = Table(run.tables["responses"], f"the responses of {origin}")
-    responses, _ = read_layout(table, None, None)
     name = run.folder.resolve().name if run.folder else f"{run.command} result"
-    return Source(name, responses, read_items(run, options, need_text=False))
+    items = read_items(run, options, need_text=False)
+    return replace(read_layout(table, name, None, None), items=items)
 
 
 def _from_array(array: np.ndarray[Any, Any], known: Items | None) -> Grid:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from howhard.data.formats import Table
 from howhard.data.formats.cells import as_numbers, as_text, is_blank
-from howhard.data.responses.observed import distinct
+from howhard.data.formats.words import Words
 from howhard.errors import InputError
 
 _RIGHT = ("true", "correct", "right", "yes", "pass", "passed", "y", "t", "wahr", "vrai", "✓")
-_WRONG = ("false", "incorrect", "wrong", "no", "fail", "failed", "n", "falsch", "faux", "✗")
+_WRONG = ("false", "incorrect", "wrong", "no", "fail", "failed", "n", "f", "falsch", "faux", "✗")
 _WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0)
 UNREADABLE = np.inf
 
@@ -34,13 +34,14 @@ def table_scores(table: Table, columns: Sequence[str]) -> NDArray[np.float32]:
     frame = table.frame[list(columns)]
     scores: NDArray[np.float32]
     if table.words is not None:
-        scores = cell_scores(table.words)[frame.to_numpy()]
+        scores = cell_scores(table.words)[frame.to_numpy().T].T
     elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes):
         scores = frame.cast(pl.Float32).to_numpy()
     else:
         cells = [column if column.dtype == pl.String else as_text(column) for column in frame]
-        words, codes = distinct(pl.concat(cells).fill_null(""))
-        scores = cell_scores(pl.Series(words))[codes].reshape(len(columns), -1).T
+        words = Words()
+        codes = words.codes(pl.concat(cells))
+        scores = cell_scores(words.texts())[codes].reshape(len(columns), -1).T
     if (bad := np.isinf(scores)).any():
         row, column = map(int, np.unravel_index(bad.argmax(), bad.shape))
         raise unreadable(table.place(row, columns[column]), table.text(columns[column])[row])
@@ -60,9 +61,9 @@ def graded(
 ) -> NDArray[Any]:
     """Check that scores lie between 0 and 1, and cut them at the threshold if there is one.
 
-    A threshold above 1 shows that the scores are on a longer scale, such as 1 to 5.
+    A threshold of 1 or more allows scores on a longer scale, such as 1 to 5.
     """
-    highest = np.finfo(np.float32).max if threshold is not None and threshold > 1 else 1
+    highest = np.finfo(np.float32).max if threshold is not None and threshold >= 1 else 1
     outside = (scores < 0) | (scores > highest)
     if outside.any():
         at = np.unravel_index(outside.argmax(), scores.shape)
