@@ -83,5 +83,5 @@ encoder_option = click.option(
 )
 
 language_option = click.option(
-    "--language", metavar="CODE", help="The language of the texts, such as fr.  [default: en]"
+    "--language", metavar="CODE", help="The language of the texts, such as fr.  [default: guessed]"
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from howhard.data.runs import Run
-from howhard.report import charts
+from howhard.report import charts, explain_llm
 from howhard.report.explain_findings import Row, effect_name, findings, is_confirmed, selected
 from howhard.report.parts import (
     Block,
@@ -39,6 +39,7 @@ def page(run: Run) -> Page:
         [
             Section("Hypotheses", _hypotheses(run)),
             Section("How much they explain", _fit(run)),
+            *explain_llm.sections(run),
             Section("The difficulty scale", _scale(run)),
             Section("Items", [_items(run)]),
             Section("Not selected", _others(run)),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from howhard.data.runs import Run
-from howhard.report import measure_findings
+from howhard.report import explain_llm, measure_findings
 from howhard.report.wording import count, estimate, interval, number, percent
 
 Row = Mapping[str, Any]
@@ -22,7 +22,7 @@ def findings(run: Run) -> list[str]:
     sentences += [_statement(row, summary) for row in chosen[:_LEADING]]
     if len(chosen) > _LEADING:
         sentences.append(f"The report lists {len(chosen) - _LEADING} more, each with examples.")
-    return [*sentences, *_limits(summary, chosen), _coverage(run)]
+    return [*sentences, *explain_llm.findings(run), *_limits(summary, chosen), _coverage(run)]
 
 
 def selected(run: Run) -> list[dict[str, Any]]:

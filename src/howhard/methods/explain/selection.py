@@ -1,6 +1,5 @@
 """Stability selection by LASSO, with a penalty set by what shuffled difficulties would give."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,6 +23,7 @@ _BLOCKS, _BLOCKS_LEFT_OUT = 20, 5
 _LEAST_PENALTY = 2.0  # In standard errors.
 _LEAST_NOISE = 0.25  # Of the spread of difficulty; keeps the LASSO well posed on a perfect fit.
 _LEAST_T = 2.0
+_RIDGE = 1e-6  # Makes the fit unique where two candidates have equal labels.
 
 
 @dataclass(frozen=True)
@@ -186,25 +186,22 @@ class _Lasso:
         return np.array([self._fit(penalty, left_out.tolist()) for left_out in draws])
 
     def _fit(self, penalty: float, left_out: list[int]) -> Floats:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import lasso_path
+        """With its signs fixed, the LASSO is non-negative least squares on a working set.
+
+        SciPy solves that exactly, and importing scikit-learn would double the command's time.
+        """
+        from scipy.linalg import solve_triangular
+        from scipy.optimize import nnls
 
         used = ~np.isin(self.blocks, left_out)
-        y, gram = self.y * used, self.gram.copy()
-        for block in left_out:
-            gram -= self.block_grams[block]
-        # Near-repeats trade weight slowly; how they share it does not matter here.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            path = lasso_path(
-                self.x,
-                y,
-                alphas=[penalty * used.mean()],
-                precompute=gram,
-                Xy=self.x.T @ y * self.signs,
-                positive=True,
-                copy_X=False,
-                check_input=False,
-                tol=1e-3,
-            )
-        weights: Floats = path[1][:, 0]
+        pull = self.x.T @ (self.y * used) * self.signs - penalty * used.sum()
+        weights, slack, working = np.zeros(pull.size), pull.copy(), np.zeros(0, np.int64)
+        while (entering := np.argsort(-slack, kind="stable")[: min(40, (slack > 0).sum())]).size:
+            working = np.concatenate([working, entering])
+            rows = self.gram[working] - sum(self.block_grams[block][working] for block in left_out)
+            root = np.linalg.cholesky(rows[:, working] + _RIDGE * used.size * np.eye(working.size))
+            target = solve_triangular(root, pull[working], lower=True)
+            weights[working] = nnls(root.T, target, maxiter=30 * working.size)[0]
+            slack = pull - weights[working] @ rows
+            slack[working] = 0
         return weights
