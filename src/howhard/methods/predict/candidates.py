@@ -1,4 +1,4 @@
-"""Candidate answers, and the questions that they compete in."""
+"""Questions, their candidate answers and their ratings, as far as the items bring them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -43,8 +43,47 @@ class Question:
     options: tuple[str, ...] = ()
 
 
-def questions_of(items: Items) -> list[Question]:
-    """Every item as a question."""
+@dataclass
+class Judgement:
+    """What is known of one question. NaN and None stand for "not known".
+
+    Attributes
+    ----------
+    relative
+        The plausibilities come from comparisons, so only their ratios mean anything.
+    best_answer
+        For a question without a reference, the answer that the model holds to be right.
+    flag
+        What a reader should know about the candidates.
+    """
+
+    question: Question
+    candidates: list[Candidate]
+    rating: float
+    reason: str | None = None
+    uncertainty: float = np.nan
+    relative: bool = False
+    best_answer: str | None = None
+    flag: str | None = None
+
+    @property
+    def plausibilities(self) -> Floats:
+        """The candidates' scores."""
+        return np.array([each.plausibility for each in self.candidates], dtype=np.float64)
+
+
+def brings_judgements(items: Items) -> bool:
+    """Whether the table has a column of candidates or of direct ratings."""
+    return items.table.find("candidates", "direct_rating") not in (None, *items.columns.choices)
+
+
+def as_given(items: Items) -> list[Judgement]:
+    """What the items bring with them, which may be nothing."""
+    parts = _questions(items), _given_candidates(items), _given_ratings(items).tolist()
+    return [Judgement(*each) for each in zip(*parts, strict=True)]
+
+
+def _questions(items: Items) -> list[Question]:
     questions = []
     for text, choices, options, aliases, right in zip(
         items.texts, items.choices, items.options, items.aliases, items.reference_choices(),
@@ -61,7 +100,7 @@ def questions_of(items: Items) -> list[Question]:
     return questions
 
 
-def given_candidates(items: Items) -> list[list[Candidate]]:
+def _given_candidates(items: Items) -> list[list[Candidate]]:
     """The scored candidates that each item brings in a ``candidates`` column, if any."""
     column = items.table.find("candidates")
     if column is None or column in items.columns.choices:
@@ -78,7 +117,7 @@ def given_candidates(items: Items) -> list[list[Candidate]]:
     return lists
 
 
-def given_ratings(items: Items) -> Floats:
+def _given_ratings(items: Items) -> Floats:
     """The rating from 0 to 100 that each item brings in a ``direct_rating`` column, or NaN."""
     column = items.table.find("direct_rating")
     if column is None:

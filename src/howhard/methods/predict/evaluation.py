@@ -12,6 +12,7 @@ from howhard.data.items import Items
 from howhard.data.responses import ResponseOptions, Responses, ResponseSource, read_responses
 from howhard.data.scores import Dense
 from howhard.errors import InputError
+from howhard.features import item_features
 from howhard.stats.effects import cohens_d
 from howhard.stats.ranks import spearman
 from howhard.stats.splits import folds
@@ -45,6 +46,16 @@ class Outcomes:
         accuracy[self.rows[ours]] = shares[ours]
         return accuracy
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """How many models and items there are, and how many other items they answered."""
+        ours = int((self.rows >= 0).sum())
+        return {
+            "n_models": self.correct.shape[0],
+            "n_items": ours,
+            "n_other": len(self.rows) - ours,
+        }
+
     def model_accuracies(self, items: Bools) -> Floats:
         """The accuracy on some items of each model that answered any of them."""
         columns = np.flatnonzero(items[self.rows] & (self.rows >= 0))
@@ -69,6 +80,18 @@ def read_outcomes(
     row_of = {item_id: row for row, item_id in enumerate(items.ids)}
     rows = np.array([row_of.get(item_id, -1) for item_id in responses.item_ids])
     return Outcomes(*_matrices(responses), rows, len(items))
+
+
+def readability(items: Items) -> dict[str, Floats]:
+    """The paper's two readability baselines, which are defined for English."""
+    grades = item_features(items, names=["flesch_kincaid", "gunning_fog"])
+    return {name: grades.column(name) for name in grades.names}
+
+
+def evaluate(scores: Mapping[str, Floats], outcomes: Outcomes) -> list[dict[str, Any]]:
+    """A row of figures for each score that any item has."""
+    known = {name: score for name, score in scores.items() if np.isfinite(score).any()}
+    return [{"score": name, **judge_score(score, outcomes)} for name, score in known.items()]
 
 
 def judge_score(score: Floats, outcomes: Outcomes) -> dict[str, Any]:

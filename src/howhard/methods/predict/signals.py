@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
-from howhard.methods.predict.asking import Judgement
+from howhard.methods.predict.candidates import Judgement
 from howhard.methods.predict.popularity import Popularity
 from howhard.methods.predict.qdaps import debias, qdaps
 
