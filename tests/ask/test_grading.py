@@ -48,6 +48,7 @@ def cases(**replies):
             "#### Step 1\nDouble 9.\n#### Step 2\nThat gives 18.",
             "Answer: 18\nQuestion: And in 3 days?\nAnswer: 27",
             "It is 18, not 17.",
+            "She lays 9. Double it because there are two days: 9 * 2 = 18 eggs.",
         ],
         wrong=[
             "17",
@@ -83,6 +84,7 @@ def cases(**replies):
             "18k",
             "Is it 18?",
             "Eggs",
+            "On the first day she lays 9. So she lays eighteen in all.",
         ],
         no_reply=["", " \n", "I'm sorry, but I can't help with anyone under 18.", "Answer:"],
     ),

@@ -36,7 +36,7 @@ def checking(**changes):
 def test_the_cause_is_supported_and_the_correlate_is_not(edited):
     cause, correlate = row(edited, CAUSE), row(edited, CORRELATE)
     assert cause["verdict"] == "supported"
-    assert cause["logits_low"] < 2 < cause["logits_high"]
+    assert cause["logits"] == pytest.approx(2, abs=1)
     assert correlate["coefficient"] > 0.5
     assert correlate["verdict"] != "supported"
     assert correlate["effect_low"] < 0 < correlate["effect_high"]
@@ -111,7 +111,7 @@ def test_an_edit_that_drags_the_cause_along_is_reported(world):
     found = row(result, CORRELATE)
     assert (found["verdict"], found["tangled_with"]) == ("supported", CAUSE)
     assert found["effect_alone_low"] < 0 < found["effect_alone_high"]
-    assert "may share the credit" in repr(result)
+    assert "may have played a part" in repr(result)
 
 
 @pytest.mark.parametrize(

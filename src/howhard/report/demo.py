@@ -29,7 +29,8 @@ def page(run: Run) -> Page:
     about = Text(
         f"A language model wrote the {count(run.items.height, 'question')} for this project, on "
         f"{listing(run.items['topic'].unique(maintain_order=True).to_list(), most=10)}. "
-        "Each solver gave its likeliest reply, and code graded it against the reference answer."
+        "Each solver gave its likeliest reply, and code graded it against the reference answer. "
+        f"Replies that code could not settle are left missing: {replies['correct'].null_count():,}."
     )
     table = ItemTable(
         replies.with_columns(pl.col("model").str.extract("([^/]+)$")),

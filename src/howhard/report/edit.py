@@ -86,7 +86,7 @@ def _hypothesis(run: Run, row: Row, *, folded: bool) -> Card:
     ]
     if 0 < row["alone"] < row["controlled"]:
         facts.append(
-            f"The {count(row['alone'], 'edit')} that flipped no other hypothesis the same way: "
+            f"The {count(row['alone'], 'edit')} that flipped no other hypothesis: "
             f"{points(row['effect_alone'])} points ({points_between(row, 'effect_alone')})."
         )
     blocks = [Bullets(facts), *_directions(run, row["hypothesis"])]
@@ -103,33 +103,34 @@ def _of(run: Run, table: str, hypothesis: str | None) -> list[Row]:
 
 def _directions(run: Run, hypothesis: str | None) -> list[Block]:
     columns = {
-        f"Made {row['direction']}": {
+        row["direction"].capitalize(): {
             "Edits": f"{row['edits']:,}",
             "Accuracy": f"{percent(row['accuracy_before'])} → {percent(row['accuracy_after'])}",
-            "Change, in points": _with_interval(row, "change"),
-            "Edit less paraphrase": _with_interval(row, "effect"),
-            "Questions moved as predicted": percent(row["alignment"]),
-            "Questions unmoved": percent(row["unmoved"]),
-            "Solvers moved as predicted": f"{row['solvers_aligned']} of {run.summary['n_models']}",
+            "Change": points(row["change"]),
+            "interval": points_between(row, "change"),
+            "Effect": points(row["effect"]),
+            "interval ": points_between(row, "effect"),
+            "Aligned": percent(row["alignment"]),
+            "Unmoved": percent(row["unmoved"]),
+            "Solvers": f"{row['solvers_aligned']} of {run.summary['n_models']}",
         }
         for row in _of(run, "directions", hypothesis)
     }
     if not columns:
         return []
     cells = {name: list(column.values()) for name, column in columns.items()}
-    return [Table(pl.DataFrame({" ": list(next(iter(columns.values()))), **cells}))]
-
-
-def _with_interval(row: Row, name: str) -> str:
-    value = points(row[name])
-    return value if row[name] is None else f"{value} ({points_between(row, name)})"
+    caption = (
+        "Change: points of accuracy against the originals. Effect: against the paraphrases. "
+        "Aligned, and Solvers: the questions, and the solvers, that moved as predicted."
+    )
+    return [Table(pl.DataFrame({" ": list(next(iter(columns.values()))), **cells}), caption)]
 
 
 def _solvers(run: Run, hypothesis: str | None) -> list[Block]:
     table: dict[str, dict[str, str]] = {}
     for row in _of(run, "models", hypothesis):
         cells = table.setdefault(row["model"], {"Solver": row["model"]})
-        cells[f"Made {row['direction']}"] = f"{points(row['change'])} ({points(row['effect'])})"
+        cells[row["direction"].capitalize()] = f"{points(row['change'])} ({points(row['effect'])})"
     caption = "Change in accuracy, in points: against the originals, and (against paraphrases)."
     return [Table(pl.DataFrame(list(table.values())), caption)] if table else []
 
@@ -149,7 +150,7 @@ def _edits(run: Run) -> list[Block]:
     edits = run.tables["edits"]
     sources = edits.head(MOST_DIFFS).partition_by("source_id", maintain_order=True)
     cards = [_item(each.to_dicts(), folded=rank > 1) for rank, each in enumerate(sources)]
-    about = "Each item with its rewrites. Removed words are struck out, and added ones underlined."
+    about = "Each item with its rewrites. Removed words are struck out, and added ones are green."
     if edits.height > MOST_DIFFS:
         about += f" These are the first {MOST_DIFFS:,}; edits.csv has all {edits.height:,}."
     return [Text(about), *cards] if cards else []
@@ -166,9 +167,7 @@ def _item(attempts: list[dict[str, str]], *, folded: bool) -> Card:
 def _attempt(row: Row) -> list[Block]:
     label = "Paraphrase, the control"
     if row["kind"] == "edit":
-        label = (
-            f"{row['direction'].capitalize()}, by making this {row['made']}: {row['hypothesis']}"
-        )
+        label = f"{row['direction'].capitalize()}, made {row['made']}: {row['hypothesis']}"
     outcome = []
     if row["verdict"] != "accepted":
         note = f" ({excerpt(row['note'], 400)})" if row["note"] else ""

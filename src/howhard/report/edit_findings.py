@@ -70,13 +70,11 @@ def evidence(row: Row) -> str:
         f"in the predicted direction ({points_between(row, 'effect')}){logits}."
     )
     if row["verdict"] == "contradicted" and row["effect_high"] >= 0:
-        return f"{sentence} That is under half of the {points(row['expected'])} expected."
-    stands_alone = row["effect_alone_low"] is not None and row["effect_alone_low"] > 0
-    if row["verdict"] == "supported" and not stands_alone:
-        return (
-            f"{sentence} Another hypothesis may share the credit: "
-            f"{row['controlled'] - row['alone']:,} of them also changed one, "
-            f"most often “{row['tangled_with']}”"
+        sentence += f" That is under half of the {points(row['expected'])} expected."
+    if row["verdict"] not in ("too few to tell", row["verdict_alone"]):
+        sentence += (
+            f" Other hypotheses may have played a part: {row['controlled'] - row['alone']:,} of "
+            f"the edits flipped one too, most often “{row['tangled_with']}”"
         )
     return sentence
 

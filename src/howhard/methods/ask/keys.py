@@ -15,41 +15,11 @@ from howhard.methods.ask.replies import GIVES_UP, Statement, statement
 
 YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "it",
-        "its",
-        "he",
-        "she",
-        "they",
-        "there",
-        "that",
-        "this",
-        "has",
-        "have",
-        "so",
-        "thus",
-        "therefore",
-        "of",
-        "called",
-        "answer",
-        "correct",
-        "option",
-        "choice",
-        "i",
-        "think",
-        "choose",
-        "sure",
-    ]
+_FILLER_WORDS = (
+    "a an the is are was were be it its he she they there that this has have so thus therefore "
+    "of called answer correct option choice i think choose sure"
 )
+_FILLER = frozenset(_FILLER_WORDS.split())
 _HEDGE = re.compile(r"\b(?:or|nor|not|never|neither|either|between)\b|n't\b", re.IGNORECASE)
 _DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than|[<>≠]) *$", re.IGNORECASE)
 _EXPRESSION = re.compile(
@@ -72,10 +42,16 @@ class NumberKey:
         numbered = [sentence for sentence in stated.sentences if re.search("[0-9]", sentence)]
         in_words = as_number("".join(_content(first, self.question)[:2])) is not None
         if numbered and not (in_words and first not in numbered):
-            return self._read(first if leads else numbered[-1])
+            return self._read(first) if leads else self._read_last(stated.sentences, numbered[-1])
         words = _content(first, self.question)
         value = as_number(words[0]) if len(words) == 1 else None
         return None if value is None else self._accepts(value)
+
+    def _read_last(self, sentences: list[str], numbered: str) -> bool | None:
+        """Undecided if the reply goes on to spell out a number that would be graded otherwise."""
+        right, closing = self._read(numbered), in_digits(sentences[-1].lower())
+        spelled = sentences[-1] != numbered and re.search("[0-9]", closing)
+        return None if spelled and self._read(closing) not in (right, None) else right
 
     def _read(self, sentence: str) -> bool | None:
         sentence = re.sub(r"(?<=\S) \((?!or\b)[^()]*\)\W*$", "", sentence)
@@ -89,9 +65,8 @@ class NumberKey:
         if found and not values:
             return False
         if len(values) > 1:
-            values -= {
-                value_of(m) for m in NUMBER.finditer(in_digits(plain(self.question).lower()))
-            }
+            given = {value_of(m) for m in NUMBER.finditer(in_digits(plain(self.question).lower()))}
+            values -= given - set(self.values)
         value = values.pop() if len(values) == 1 else None
         return None if value is None else self._accepts(value)
 

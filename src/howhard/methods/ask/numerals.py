@@ -48,7 +48,9 @@ def in_digits(text: str) -> str:
 
 def same_number(first: Fraction, second: Fraction) -> bool:
     """Whether two values are equal, or one is a recurring decimal that the other rounds."""
-    return first == second or _rounds_to(first, second) or _rounds_to(second, first)
+    if first == second or abs(first - second) * 100 > 1:
+        return first == second
+    return _rounds_to(first, second) or _rounds_to(second, first)
 
 
 def _rounds_to(exact: Fraction, rounded: Fraction) -> bool:

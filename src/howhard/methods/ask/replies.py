@@ -9,7 +9,8 @@ GIVES_UP = re.compile(r"\b(?:(?:do not|don't) know|not sure|unsure|no idea|no cl
 
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _MARKER = re.compile(
-    r"\banswer\"? ?(?:is ?)?[:：]|\b(?:the|my) (?:final |correct |right |best )?answer is\b(?! correct)"
+    r"\banswer\"? ?(?:is ?)?[:：]"
+    r"|\b(?:the|my) (?:final |correct |right |best )?answer is\b(?! correct)"
     r"|####(?= *[^\w\s]{0,2}[0-9][^\sa-z]* *$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -19,7 +20,7 @@ _LIST_NUMBER = re.compile(r"^ *(?:Step [0-9]+[:.]|[0-9]+[.)] (?=\S))", re.MULTIL
 _BREAK = re.compile(
     r"\s*\n\s*|(?:(?<=[^\W_]{3}[.!?])|(?<=[0-9a-z)][0-9a-z%)][.!?])|(?<=[0-9][.!?])) +"
 )
-_EXPLANATION = re.compile(r"(?<=\S),? (?:because|since) .*", re.IGNORECASE)
+_EXPLANATION = re.compile(r"(?<=\S),? (?:because|since) (?!.*:.*=).*", re.IGNORECASE)
 _MOST_CHARACTERS = 20_000
 
 

@@ -16,7 +16,7 @@ from howhard.methods.edit.effects import Trials, known_mean
 from howhard.methods.edit.logits import expected_effect, logit_effect, place_solvers
 from howhard.methods.edit.originals import Originals
 from howhard.methods.edit.planning import DIRECTIONS, Flip
-from howhard.stats.resample import UNKNOWN
+from howhard.stats.resample import UNKNOWN, Estimate
 
 Row = dict[str, Any]
 
@@ -98,23 +98,27 @@ class Experiment:
 
     def evidence(self, claim: Claim) -> Row:
         """A hypothesis's verdict, its effect, and how far that may belong to another."""
-        own = self._chosen(claim)
-        trials = self.trials.where(own)
+        trials = self.trials.where(self._chosen(claim))
+        others = [edit.side_effects for edit, flip in self.edits if flip.claim == claim]
+        alone = trials.where(np.array([not flips for flips in others], dtype=bool))
+        commonest = Counter(each.claim.sentence for flips in others for each in flips).most_common(
+            1
+        )
         predicted = claim.coefficient if self.originals.in_logits else None
-        expected = expected_effect(trials, self.ability, abs(predicted or _NOMINAL_LOGITS))
-        helpers = [
-            [other.claim.sentence for other in edit.side_effects if other.direction == f.direction]
-            for edit, f in self.edits
-            if f.claim == claim
-        ]
-        alone = trials.where(np.array([not each for each in helpers], dtype=bool))
-        commonest = Counter(sentence for each in helpers for sentence in each).most_common(1)
+
+        def weighed(some: Trials) -> tuple[str, Estimate, float]:
+            effect = effects.effect_as_predicted(some, self.seed)
+            expected = expected_effect(some, self.ability, abs(predicted or _NOMINAL_LOGITS))
+            return effects.verdict(effect, expected), effect, expected
+
+        (verdict, _, expected), (verdict_alone, effect_alone, _) = weighed(trials), weighed(alone)
         return {
-            "verdict": effects.verdict(effects.effect_as_predicted(trials, self.seed), expected),
+            "verdict": verdict,
             **self.effect(claim),
             "expected": expected,
             "alone": alone.controlled,
-            **effects.effect_as_predicted(alone, self.seed).named("effect_alone"),
+            "verdict_alone": verdict_alone,
+            **effect_alone.named("effect_alone"),
             "tangled_with": commonest[0][0] if commonest else None,
         }
 

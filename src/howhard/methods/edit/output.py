@@ -28,7 +28,7 @@ _ABOUT_IT = ["hypothesis", "made", "direction", "accuracy_before", "accuracy_aft
 _TEXTS = {
     *_ITEM,
     *("kind", "hypothesis", "made", "direction", "verdict", "note", "also_changed"),
-    *("source", "predicts", "tangled_with", "model"),
+    *("source", "predicts", "tangled_with", "verdict_alone", "model"),
 }
 _COUNTS = {"attempted", "accepted", "controlled", "alone", "edits", "solvers_aligned"}
 
