@@ -56,11 +56,11 @@ read_options = group(
 )
 
 response_options = group(
-    click.option("--metric", metavar="NAME", help="The score to read from harness logs."),
+    click.option("--metric", metavar="NAME", help="The score to read from logs or a long table."),
     click.option("--filter", metavar="NAME", help="The lm-evaluation-harness filter to read."),
     click.option(
         "--threshold",
-        type=click.FloatRange(0, 1, min_open=True),
+        type=click.FloatRange(0, min_open=True),
         metavar="X",
         help="Count a score of X or more as right. Without it, scores are fitted as they are.",
     ),
