@@ -1,4 +1,4 @@
-"""What a language model, and the comparison with other predictors, add to the report of `explain`."""
+"""What a language model and the rival predictors add to the report of `explain`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import polars as pl
 
 from howhard.data.runs import Run
 from howhard.report import charts
-from howhard.report.parts import Block, Bullets, ItemTable, Note, Section, Table, Text
+from howhard.report.parts import Block, Bullets, ItemTable, Section, Table, Text
 from howhard.report.wording import count, estimate, interval, listing, number, percent
 
 Row = Mapping[str, Any]
@@ -28,11 +28,7 @@ _CONTRASTS = {"group": "groups", "pair": "pairs", "mixed": "groups and pairs"}
 def findings(run: Run) -> list[str]:
     """What the model's hypotheses add, how far to trust its labels, and how rivals did."""
     summary = run.summary
-    rivals = [
-        f"For comparison, {_rival(name, row)}: R² {number(row['r2'])} alone, and "
-        f"{number(row['r2_with_hypotheses'])} with the hypotheses added."
-        for name, row in summary.get("comparison", {}).items()
-    ]
+    rivals = [_against(name, row) for name, row in summary.get("comparison", {}).items()]
     if "search" not in summary:
         return rivals
     leads = [
@@ -88,6 +84,16 @@ def _labelling(summary: Row) -> str:
     return sentence
 
 
+def _against(name: str, row: Row) -> str:
+    sentence = (
+        f"For comparison, {_rival(name, row)}: R² {number(row['r2'])} alone, and "
+        f"{number(row['r2_with_hypotheses'])} with the hypotheses added."
+    )
+    if missing := row["unscored_test_items"]:
+        sentence += f" It left {count(missing, 'test item')} unscored, each counted as average."
+    return sentence
+
+
 def _rival(name: str, row: Row) -> str:
     return f"{_RIVALS[name]} ({row['model']})"
 
@@ -124,12 +130,7 @@ def _comparison(summary: Row) -> list[Block]:
         for label, row in rivals.items()
     ]
     caption = "Differences are paired, so their intervals are the ones to judge a gap by."
-    gaps = [
-        Note(f"{label} left {count(missing, 'test item')} unscored, each counted as average.")
-        for label, row in rivals.items()
-        if (missing := row["unscored_test_items"])
-    ]
-    return [chart, Table(pl.DataFrame(rows), caption), *gaps]
+    return [chart, Table(pl.DataFrame(rows), caption)]
 
 
 def _labelled(run: Run) -> pl.DataFrame:

@@ -49,6 +49,18 @@ class Proposer:
     seed: int = 0
     figures: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def _refining_calls(self) -> int:
+        return math.ceil(self.search.candidates / REFINED_PER_CALL)
+
+    def expect(self, evidence: Evidence) -> None:
+        """Tell a dry run what refining will take."""
+        search, calls = self.search, self._refining_calls
+        drafts = dict.fromkeys(stand_ins(search.rounds * len(search.kinds) * PER_ROUND // calls), 1)
+        most = search.candidates // calls
+        like = refining_prompt(drafts, evidence.items, evidence.difficulty, most, grouped=False)
+        self.caller.expect(self.model, like, REFINING, calls)
+
     def draft(self, evidence: Evidence) -> list[Hypothesis]:
         """At most `search.candidates` hypotheses, from the generation pool alone."""
         pool, grouped = ~evidence.verification, evidence.groups is not None
@@ -65,14 +77,9 @@ class Proposer:
                 f"Difficulty does not vary within the generation pool{'’s groups' * grouped}, so "
                 f"there is nothing to contrast. Run without --model{' or --group' * grouped}."
             )
-        calls = math.ceil(self.search.candidates / REFINED_PER_CALL)
-        likely = dict.fromkeys(stand_ins(len(prompts) * PER_ROUND // calls), 1)
-        like = refining_prompt(likely, items, difficulty, self.search.candidates // calls, grouped)
-        self.caller.expect(self.model, like, REFINING, calls)
-
         merged = merge_drafts(self._propose(prompts))
         self.figures["distinct_drafts"] = len(merged)
-        return self._refine(related_parts(merged, calls), items, difficulty, grouped)
+        return self._refine(related_parts(merged, self._refining_calls), items, difficulty, grouped)
 
     def _propose(self, prompts: list[Prompt[list[Hypothesis]]]) -> list[Hypothesis]:
         replies = self.caller.ask(self.model, prompts, PROPOSING)

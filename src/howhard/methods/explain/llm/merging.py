@@ -40,7 +40,7 @@ def merge_drafts(drafts: Iterable[Hypothesis]) -> dict[Hypothesis, int]:
         similarity = similarities([draft.sentence for draft in ordered])
     except EncoderUnavailable:
         # Refinement merges drafts too, so a run with a local model can go on offline.
-        return counts
+        return dict(counts.most_common())
     merged: Counter[int] = Counter()
     for index, draft in enumerate(ordered):
         twins = (kept for kept in merged if similarity[index, kept] > SAME_MEANING)

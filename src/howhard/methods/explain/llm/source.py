@@ -61,6 +61,7 @@ class ModelSource:
         # The user's sentences come first, so a twin of one never replaces it.
         hypotheses = list(self.own)
         if self.proposer:
+            self.proposer.expect(evidence)
             self._expect(evidence, hypotheses + stand_ins(self.proposer.search.candidates))
             hypotheses = list(count_repeats(hypotheses + self.proposer.draft(evidence)))
             self.figures |= self.proposer.figures
