@@ -1,8 +1,5 @@
-import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import polars as pl
@@ -12,6 +9,7 @@ from hypothesis import strategies as st
 
 from howhard.errors import HowhardError, InputError
 from howhard.models.encoders import encode, encoder_name
+from tests.fake_server import error, serving
 
 SENTENCES = [
     "The cat sleeps.",
@@ -31,8 +29,10 @@ def unit(vectors):
 
 
 class Letters:
-    def __init__(self, name=None):
-        self.name, self.seen = name, []
+    name = "letters"
+
+    def __init__(self, cache_key=None):
+        self.cache_key, self.seen = cache_key, []
 
     def encode(self, texts):
         self.seen += texts
@@ -45,11 +45,11 @@ def test_vectors_are_unit_length_and_in_order_whatever_is_cached(texts):
     assert encode(texts, Letters("letters")) == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_text_is_encoded_once_for_each_named_encoder():
-    first, again, other, nameless = Letters("one"), Letters("one"), Letters("two"), Letters()
-    for encoder in (first, again, other, nameless, nameless):
+def test_a_text_is_encoded_once_for_each_cache_key():
+    first, again, other, keyless = Letters("one"), Letters("one"), Letters("two"), Letters()
+    for encoder in (first, again, other, keyless, keyless):
         encode(["a", "b", "a"], encoder)
-    assert [len(each.seen) for each in (first, again, other, nameless)] == [2, 0, 2, 4]
+    assert [len(each.seen) for each in (first, again, other, keyless)] == [2, 0, 2, 4]
 
 
 def test_own_vectors_come_by_position_or_by_text(tmp_path):
@@ -81,48 +81,41 @@ def test_unusable_encoders_are_refused(encoder, message):
         encode(["x", "y"], encoder)
 
 
-@pytest.fixture
-def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            inputs = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-            httpd.requests.append((inputs, self.headers["Authorization"]))
-            data = [{"index": i, "embedding": letters(text)} for i, text in enumerate(inputs)]
-            status = httpd.statuses.pop(0) if httpd.statuses else 200
-            body = {"data": data[::-1]} if status == 200 else {"error": httpd.requests[-1][1]}
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        httpd.requests, httpd.statuses = [], []
-        httpd.name = f"tiny@http://127.0.0.1:{httpd.server_port}/v1"
-        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
-        yield httpd
-        httpd.shutdown()
+def embeddings(body):
+    data = [{"index": i, "embedding": letters(text)} for i, text in enumerate(body["input"])]
+    return {"data": data[::-1]}
 
 
-def test_an_endpoint_gets_small_requests_and_no_other_providers_key(server, monkeypatch):
+def test_an_endpoint_gets_small_requests_and_no_other_providers_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
-    texts = ["a" * n + "b" for n in range(150)] + ["a " * 3000 + "b " * 3000]
-    vectors = encode(texts, server.name)
+    texts = ["a" * n + "b" for n in range(150)] + ["a " * 3000 + "b " * 3000, ""]
+    with serving(embeddings) as server:
+        vectors = encode(texts, server.model)
     assert vectors[:150] == pytest.approx(unit([letters(text) for text in texts[:150]]), abs=1e-6)
     assert vectors[150, 1] == pytest.approx(vectors[150, 2], abs=0.01)
-    assert all(len(inputs) <= 100 and "secret" not in str(key) for inputs, key in server.requests)
+    for posted in server.posted:
+        assert len(posted.body["input"]) <= 100
+        assert all(posted.body["input"])
+        assert "authorization" not in posted.headers
 
 
-def test_a_failed_request_loses_no_earlier_one_and_shows_no_key(server, monkeypatch):
+def test_a_failed_request_loses_no_earlier_one_and_shows_no_key(monkeypatch):
     monkeypatch.setenv("HOWHARD_API_KEY", "secret")
-    texts, server.statuses = [str(n) for n in range(150)], [200, 400]
-    with pytest.raises(HowhardError) as failure:
-        encode(texts, server.name)
-    assert "secret" not in str(failure.value)
-    encode(texts, server.name)
-    assert [len(inputs) for inputs, _ in server.requests] == [100, 50, 50]
+    texts, faults = [str(n) for n in range(150)], iter([None, error(400, "Not with secret")])
+    with serving(lambda body: next(faults, None) or embeddings(body)) as server:
+        with pytest.raises(HowhardError, match=r"Not with \[key\]"):
+            encode(texts, server.model)
+        encode(texts, server.model)
+    assert [len(posted.body["input"]) for posted in server.posted] == [100, 50, 50]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [({"choices": []}, "did not reply with embeddings"), (embeddings({"input": "a"}), "2 texts")],
+)
+def test_an_answer_without_every_vector_is_refused(answer, message):
+    with serving(lambda body: answer) as server, pytest.raises(HowhardError, match=message):
+        encode(["a", "b"], server.model)
 
 
 def test_offline_without_the_model_says_what_to_do(tmp_path, monkeypatch):
@@ -131,7 +124,7 @@ def test_offline_without_the_model_says_what_to_do(tmp_path, monkeypatch):
     code = "from howhard.models.encoders import encode; encode(['x'])"
     errors = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "EncoderUnavailable" in errors
-    assert "Run once with a connection" in errors
+    assert "run once with a connection" in errors
 
 
 @pytest.mark.real_model

@@ -39,8 +39,8 @@ class Budget:
             if self.affordable(calls) < calls:
                 raise HowhardError(
                     f"Stopped at --max-calls {self._max_calls}, after {self.usage.calls:,} calls. "
-                    "Run the command again, or with a higher cap, to go on from the cached "
-                    "replies. --dry-run shows how many calls are left."
+                    "Replies so far are cached: run again with a higher cap to go on. "
+                    "--dry-run shows how many calls are left."
                 )
             self.usage.calls += calls
 

@@ -1,10 +1,14 @@
 """Replies kept on disk, or for one command only where a model cannot be identified."""
 
 from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
 
 from howhard.models.request import Reply, Request, digest
 from howhard.models.routes import Route
 from howhard.models.store import Store
+
+_FIELDS = tuple(field.name for field in fields(Reply))
 
 
 class ReplyCache:
@@ -19,11 +23,16 @@ class ReplyCache:
             return [self._memory.get((route, request.key)) for request in requests]
         keys = [digest(route.identity, request.key) for request in requests]
         stored = self._store.get_json(keys)
-        return [Reply(**stored[key]) if key in stored else None for key in keys]
+        return [_reply(stored[key]) if key in stored else None for key in keys]
 
     def put(self, route: Route, request: Request, reply: Reply) -> None:
         """Keep a reply."""
         if route.identity is None:
             self._memory[route, request.key] = reply
         else:
-            self._store.put_json({digest(route.identity, request.key): vars(reply)})
+            entry = {"model": route.name, **vars(reply)}
+            self._store.put_json({digest(route.identity, request.key): entry})
+
+
+def _reply(entry: dict[str, Any]) -> Reply:
+    return Reply(**{name: entry[name] for name in _FIELDS if name in entry})

@@ -60,7 +60,7 @@ class Caller:
         self._routes: dict[str | int, Route] = {}
         self._memory: dict[tuple[Route, str], Reply] = {}
         self._why_missing: Counter[str] = Counter()
-        self._expected: list[PlannedStage] = []
+        self._expected: dict[tuple[str, str], PlannedStage] = {}
         self._prompts_asked: Counter[tuple[str, str]] = Counter()
         self._rounds_asked: Counter[tuple[str, str]] = Counter()
 
@@ -70,7 +70,7 @@ class Caller:
 
     def why_missing(self) -> str | None:
         """The commonest reason that a prompt got no usable reply, as a clause."""
-        return self._why_missing.most_common(1)[0][0] if self._why_missing else None
+        return next((why.rstrip(".") for why, _ in self._why_missing.most_common(1)), None)
 
     def check(self, *models: ModelSpec) -> None:
         """Refuse a bad model name now, before other work or calls are spent."""
@@ -83,11 +83,13 @@ class Caller:
         """Tell a dry run of a later stage: about ``calls`` prompts ``like`` this one.
 
         ``rounds`` is the number of batch rounds that it adds. Whatever has been asked under the
-        same label by the time the dry run stops is taken off the estimate.
+        same label by the time the dry run stops is taken off the estimate. A later estimate for
+        the same label and model replaces this one.
         """
         route = self._route(model)
         one = PlannedStage.of(label, route.name, [like.request])
-        self._expected.append(one.scaled_to(calls, rounds * isinstance(route, BatchRoute)))
+        batch_rounds = rounds * isinstance(route, BatchRoute)
+        self._expected[label, route.name] = one.scaled_to(calls, batch_rounds)
 
     def ask(
         self, model: ModelSpec, prompts: Sequence[Prompt[First]], label: str, patient: bool = False
@@ -123,6 +125,9 @@ class Caller:
         return self._routes[handle]
 
     def _call(self, runs: Sequence[StageRun]) -> None:
+        for later in runs[1:]:
+            if later.needed():
+                later.route.check_key()
         waiting: dict[BatchRoute, list[Request]] = {}
         for run in runs:
             if not isinstance(run.route, BatchRoute):
@@ -150,7 +155,7 @@ class Caller:
 
     def _still_expected(self) -> list[PlannedStage]:
         rows = []
-        for row in self._expected:
+        for row in self._expected.values():
             calls = row.calls - self._prompts_asked[row.stage, row.model]
             rounds = row.batch_rounds - self._rounds_asked[row.stage, row.model]
             if calls > 0:

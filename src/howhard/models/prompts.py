@@ -19,6 +19,7 @@ Value = TypeVar("Value", covariant=True)
 Shape = TypeVar("Shape", bound="BaseModel")
 
 _LABEL_WRAPPING_TOKENS = 16
+_LONGEST_LEAD_IN = 40
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ def choice_prompt(
 
     def read(reply: Reply) -> Choice:
         found = find_label(reply.text, labels)
-        if found is None or (reply.cut_off and found.end == len(reply.text)):
+        # In a cut-off reply, 1 may be the start of 10, and a late label a step of reasoning.
+        doubtful = found and (found.end == len(reply.text) or found.start > _LONGEST_LEAD_IN)
+        if found is None or (reply.cut_off and doubtful):
             raise ValueError(f"it is not one of {', '.join(labels)}")
         return Choice(found.label, reply.logprob)
 

@@ -42,11 +42,17 @@ class Endpoint:
 
 def find_endpoint(spec: str) -> Endpoint | None:
     """The server that ``PROVIDER/NAME`` or ``NAME@URL`` names; None for any other string."""
-    if served := re.fullmatch(r"(.+?)@(https?://.*)", spec):
+    if served := re.fullmatch(r"(.+?)@(https?://.*)", spec, re.IGNORECASE):
         return Endpoint(served[1], _server_url(served[2]), None, SERVER_KEY)
     provider, _, model = spec.partition("/")
     if provider not in PROVIDERS or not model:
         return None
+    if re.search("@(?!preset/)", model):
+        # openai/gpt-oss-120b@localhost:8000 means the user's own server, not OpenAI's.
+        raise InputError(
+            f"After the @ in {spec.partition('@')[0]}@, write the server's whole address, "
+            "such as http://localhost:8000/v1."
+        )
     url, key_variable = PROVIDERS[provider]
     return Endpoint(model, url, provider, key_variable)
 
@@ -64,4 +70,5 @@ def _server_url(url: str) -> str:
         usable = False
     if not usable:
         raise InputError(f"{url!r} is no server address. Write NAME@http://localhost:8000/v1.")
-    return url.rstrip("/") + ("" if parts.path.strip("/") else "/v1")
+    base = re.sub(r"(/chat/completions|/embeddings)?/*$", "", url)
+    return base + ("" if parts.path.strip("/") else "/v1")

@@ -13,6 +13,7 @@ import platformdirs
 
 from howhard.errors import InputError
 
+FORMAT = 1
 _WAIT_SECONDS = 60
 
 
@@ -26,7 +27,7 @@ class Store:
     """The SQLite file ``NAME.sqlite`` in the cache folder, used as a context manager.
 
     Each `put` is a transaction of its own, so a killed process loses nothing that it stored.
-    Use a store from the thread that opened it.
+    Use a store from the thread that opened it. The file's ``user_version`` is its format.
     """
 
     def __init__(self, name: str) -> None:
@@ -36,23 +37,23 @@ class Store:
         with self._explained():
             self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._db = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
-            self._use_write_ahead_log()
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            self._db.execute(
-                "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)"
-            )
+            try:
+                self._prepare()
+            except BaseException:
+                self._db.close()
+                raise
         return self
 
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    def get(self, keys: Iterable[str]) -> dict[str, bytes]:
+    def get(self, keys: Iterable[str]) -> dict[str, Any]:
         """The values of those keys that are stored."""
         query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
         with self._explained():
             return dict(self._db.execute(query, [json.dumps(list(keys))]))
 
-    def put(self, entries: Mapping[str, bytes]) -> None:
+    def put(self, entries: Mapping[str, bytes | str]) -> None:
         """Store the values, replacing earlier ones."""
         with self._explained(), self._db:
             self._db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
@@ -63,7 +64,22 @@ class Store:
 
     def put_json(self, entries: Mapping[str, Any]) -> None:
         """`put`, for JSON values."""
-        self.put({key: json.dumps(value).encode() for key, value in entries.items()})
+        self.put({key: json.dumps(value) for key, value in entries.items()})
+
+    def _prepare(self) -> None:
+        [(written_as,)] = self._db.execute("PRAGMA user_version")
+        if written_as > FORMAT:
+            raise InputError(
+                f"The cache {self._path} was written by a newer howhard. "
+                "Upgrade, or set HOWHARD_CACHE to another folder."
+            )
+        self._use_write_ahead_log()
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        if written_as < FORMAT:
+            self._db.execute(
+                "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)"
+            )
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _use_write_ahead_log(self) -> None:
         # SQLite does not wait for the lock on this statement, as it does for all the others.

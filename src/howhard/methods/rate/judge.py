@@ -15,13 +15,17 @@ Rubric = str | os.PathLike[str] | Mapping[str, str]
 LONGEST_RUBRIC = 100_000
 
 
-def criteria_for(scale: Scale, rubric: Rubric | None) -> str:
+def criteria_for(scale: Scale, rubric: Rubric | None, encoding: str | None = None) -> str:
     """What the judge is told about the levels: the user's rubric, or else our own wording."""
     if rubric is None:
         return prompt_file(__package__, "cefr.txt" if scale.levels == CEFR else "general.txt")
     if isinstance(rubric, Mapping):
         return _described_levels(scale, {str(level): text for level, text in rubric.items()})
-    text = read_text(Path(rubric)).strip()
+    if not os.path.isfile(rubric):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        raise InputError(
+            f"The rubric {str(rubric)[:80]!r} is not a file. Save its text, and name that file."
+        )
+    text = read_text(Path(rubric), encoding).strip()
     if not 0 < len(text) <= LONGEST_RUBRIC:
         raise InputError(
             f"The rubric {rubric} has {len(text):,} characters. "
@@ -39,6 +43,9 @@ def judge_prompts(items: Items, scale: Scale, criteria: str) -> list[Prompt[Choi
         for text, choices in zip(items.texts, items.choices, strict=True)
     )
     closing = f"Reply with exactly one of: {levels}."
+    if not any(" " in level for level in scale.levels):
+        # Small models that no schema holds would otherwise go on to recite the level's criteria.
+        closing += " Answer in one word."
     return [choice_prompt(system, f"{quote(text)}\n{closing}", scale.levels) for text in texts]
 
 

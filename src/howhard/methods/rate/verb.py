@@ -45,7 +45,7 @@ def rate(
         Each item's ``rating``, and its ``logprob`` where the model gives one. `audit` takes it.
     """
     levels = Scale.parse(scale)
-    criteria = criteria_for(levels, rubric)
+    criteria = criteria_for(levels, rubric, options.get("encoding"))
     read = read_items(items, options)
     caller = Caller(options)
     choices = caller.ask(model, judge_prompts(read, levels, criteria), "Rating")
@@ -70,7 +70,7 @@ def rate(
     if counts[None] > len(read) / 2:
         summary["unfinished"] = (
             f"{counts[None]:,} of {len(read):,} texts have no rating, most often because "
-            f"{caller.why_missing()}. Run again to retry them, or try another model."
+            f"{caller.why_missing()}. Mend that and run again, or try another model."
         )
     results = {
         "text": read.texts,

@@ -15,7 +15,8 @@ from howhard.errors import HowhardError, InputError
 class Encoder(Protocol):
     """Anything that turns texts into vectors.
 
-    Give it a ``name`` attribute, which changes whenever its vectors do, to have them cached.
+    Results call it by its ``name``, if it has one. Its vectors are kept on disk only if it has a
+    ``cache_key`` string, which you change whenever they change.
     """
 
     def encode(self, texts: Sequence[str], /) -> ArrayLike:

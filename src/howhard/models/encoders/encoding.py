@@ -18,7 +18,7 @@ from howhard.models.providers import find_endpoint
 from howhard.models.store import Store
 from howhard.progress import progress
 
-DEFAULT_ENCODER = "minilm"
+DEFAULT_ENCODER = MiniLM.name
 BATCH_SIZE = 2048
 _VECTOR_FILES = (".npy", ".parquet", ".jsonl", ".json", ".csv")
 
@@ -55,8 +55,8 @@ def encode(
     if not len(texts):
         return np.empty((0, 0), dtype=np.float32)
     distinct = list(dict.fromkeys(texts))
-    if cache and (name := getattr(encoder, "name", None)):
-        found = _through_cache(encoder, name, distinct)
+    if cache and (cache_key := getattr(encoder, "cache_key", None)):
+        found = _through_cache(encoder, cache_key, distinct)
     else:
         found = {text: row for batch in _batches(encoder, distinct) for text, row in batch.items()}
     if len({len(vector) for vector in found.values()}) > 1:
@@ -105,8 +105,8 @@ def _named(name: str) -> Encoder:
     )
 
 
-def _through_cache(encoder: Encoder, name: str, texts: list[str]) -> dict[str, Vectors]:
-    keys = {text: hashlib.sha256(f"{name}\0{text}".encode()).hexdigest() for text in texts}
+def _through_cache(encoder: Encoder, cache_key: str, texts: list[str]) -> dict[str, Vectors]:
+    keys = {text: hashlib.sha256(f"{cache_key}\0{text}".encode()).hexdigest() for text in texts}
     with Store("vectors") as store:
         stored = store.get(keys.values())
         found = {t: np.frombuffer(stored[k], "<f4") for t, k in keys.items() if k in stored}

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from howhard.arrays import Ints, Vectors
+from howhard.models.encoders.base import EncoderUnavailable
 from howhard.models.encoders.windows import encode_in_windows
+from howhard.models.hub import fetching
 
 REPO = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -21,7 +23,8 @@ BATCH_TOKENS = 256
 class MiniLM:
     """English sentence vectors, 384 wide. Files are fetched when the first text is encoded."""
 
-    name = f"{REPO}@{REVISION}/int8"
+    name = "minilm"
+    cache_key = f"{REPO}@{REVISION}/int8"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Return the mean token vector of each text."""
@@ -53,10 +56,9 @@ def _load() -> tuple[Any, Any]:
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    from howhard.models.encoders.hub import downloading
     from howhard.models.encoders.quantise import quantised
 
-    with downloading(REPO):
+    with fetching(REPO, EncoderUnavailable):
         tokenizer = Tokenizer.from_file(hf_hub_download(REPO, "tokenizer.json", revision=REVISION))
         weights = hf_hub_download(REPO, "onnx/model.onnx", revision=REVISION)
     tokenizer.no_padding()

@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-import openai
 
 from howhard.arrays import Vectors
-from howhard.errors import HowhardError, InputError
+from howhard.errors import HowhardError
 from howhard.models.encoders.base import unit_length
 from howhard.models.encoders.windows import mean_of_pieces
 from howhard.models.providers import Endpoint
+from howhard.models.routes.http import Connection, Rejected, Unavailable
 
 # Gemini takes no more in one request.
 MOST_INPUTS = 100
@@ -28,7 +28,7 @@ class Served:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self.name = f"{endpoint.model}@{endpoint.url}"
+        self.name = self.cache_key = f"{endpoint.model}@{endpoint.url}"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Return the server's vector for each text."""
@@ -38,29 +38,24 @@ class Served:
         return mean_of_pieces(np.concatenate([self._request(each) for each in requests]), pieces)
 
     def _request(self, inputs: list[str]) -> Vectors:
+        body = {"model": self._endpoint.model, "input": inputs, "encoding_format": "float"}
         try:
-            reply = self._client.embeddings.create(
-                model=self._endpoint.model, input=inputs, encoding_format="float"
-            )
+            answer = self._connection.post("embeddings", body)
             # Some servers leave the index out, and answer in order.
-            entries = sorted(reply.data, key=lambda entry: entry.index or 0)
-            vectors = [entry.embedding for entry in entries]
-        except (openai.AuthenticationError, openai.PermissionDeniedError):
-            variable = self._endpoint.key_variable
-            raise InputError(f"{self.name} refused the key. Check {variable}.") from None
-        except openai.OpenAIError as error:
-            reason = str(error).replace(self._client.api_key, "[key]")[:300]
+            entries = sorted(answer["data"], key=lambda entry: entry.get("index") or 0)
+            vectors = [entry["embedding"] for entry in entries]
+        except (Rejected, Unavailable) as fault:
             raise HowhardError(
-                f"The encoder {self.name} failed: {reason} Run again to go on from here."
+                f"The encoder {self._endpoint.model} failed: {str(fault).rstrip('.')}. "
+                "Vectors so far are cached."
             ) from None
-        except (AttributeError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError):
             raise HowhardError(f"{self.name} did not reply with embeddings.") from None
         return unit_length(vectors, len(inputs), self.name)
 
     @cached_property
-    def _client(self) -> openai.OpenAI:
-        key = self._endpoint.key() or "no-key"
-        return openai.OpenAI(base_url=self._endpoint.url, api_key=key, max_retries=5, timeout=120)
+    def _connection(self) -> Connection:
+        return Connection(self._endpoint)
 
 
 def _pieces(text: str) -> list[str]:

@@ -1,19 +1,16 @@
 """Any Hugging Face model as an encoder, through the `local` extra."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError
-
 from howhard.arrays import Ints, Vectors
 from howhard.errors import InputError, MissingExtraError
-from howhard.models.encoders.hub import downloading
+from howhard.models.encoders.base import EncoderUnavailable
 from howhard.models.encoders.windows import encode_in_windows
+from howhard.models.hub import HubModel, accelerator, fetching, quietly
 
 BATCH_TOKENS = 2048
 LONGEST_WINDOW = 8192
@@ -37,16 +34,13 @@ class Transformer:
     """
 
     def __init__(self, repo: str, layer: int | None = None) -> None:
+        if not all(map(find_spec, ("torch", "transformers"))):
+            raise MissingExtraError(f"The encoder hf/{repo}", "local")
         self._repo, self._layer = repo, layer
-        if Path(repo).is_dir():
-            self._folder = Path(repo).resolve()
-            changed = max((path.stat().st_mtime_ns for path in self._folder.iterdir()), default=0)
-            version = f"{self._folder}@{changed}"
-        else:
-            self._folder = _fetch_settings(repo)
-            version = f"{repo}@{self._folder.name}"
-        self._pooled_tokens = _pooled_tokens(self._settings(POOLING_FILE))
-        self.name = f"hf/{version}#{layer} {self._pooled_tokens}"
+        self._source = HubModel.find(repo, EncoderUnavailable)
+        self._pooled_tokens = _pooled_tokens(self._source.settings(POOLING_FILE))
+        self.name = f"hf/{repo}"
+        self.cache_key = f"{self._source.identity}#{layer} {self._pooled_tokens}"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Return the pooled hidden states of each text."""
@@ -71,33 +65,18 @@ class Transformer:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        try:
-            import torch
-            import transformers
-        except ImportError:
-            raise MissingExtraError(f"The encoder hf/{self._repo}", "local") from None
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        with downloading(self._repo):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self._repo, trust_remote_code=False
-            )
-            model = transformers.AutoModel.from_pretrained(
-                self._repo, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
-            )
-        if model.config.is_encoder_decoder:
-            model = model.get_encoder()
+        tokenizer, model = load_encoder(self._source)
         if self._layer is not None:
             self._stop_after(model, self._layer)
         window = min(
-            self._settings(WINDOW_FILE).get("max_seq_length") or LONGEST_WINDOW,
+            self._source.settings(WINDOW_FILE).get("max_seq_length") or LONGEST_WINDOW,
             getattr(model.config, "max_position_embeddings", LONGEST_WINDOW),
             tokenizer.model_max_length,
             LONGEST_WINDOW,
         )
         tokenizer.backend_tokenizer.no_padding()
         tokenizer.backend_tokenizer.enable_truncation(window)
-        return tokenizer.backend_tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")
+        return tokenizer.backend_tokenizer, model
 
     def _stop_after(self, model: Any, layer: int) -> None:
         import torch
@@ -111,19 +90,19 @@ class Transformer:
             raise InputError(f"{self._repo} has layers 1 to {len(layers)}, so not layer {layer}.")
         layers[layer - 1].register_forward_hook(stop)
 
-    def _settings(self, name: str) -> dict[str, Any]:
-        path = self._folder / name
-        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
+def load_encoder(source: HubModel) -> tuple[Any, Any]:
+    """A model's tokenizer, and the part of it that encodes, on the best device."""
+    import torch
+    import transformers
 
-def _fetch_settings(repo: str) -> Path:
-    """Return the model's folder in the hub's cache, which is named after its revision."""
-    with downloading(repo):
-        folder = Path(hf_hub_download(repo, "config.json")).parent
-        for name in (WINDOW_FILE, POOLING_FILE):
-            with suppress(EntryNotFoundError):
-                hf_hub_download(repo, name)
-    return folder
+    with fetching(source.repo, EncoderUnavailable), quietly():
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source.repo, **source.pinned)
+        model = transformers.AutoModel.from_pretrained(
+            source.repo, dtype=torch.float32, use_safetensors=True, **source.pinned
+        )
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    return tokenizer, encoder.to(accelerator() or "cpu")
 
 
 def _pooled_tokens(pooling: dict[str, Any]) -> slice:

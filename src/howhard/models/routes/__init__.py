@@ -28,6 +28,9 @@ class Route:
     repeatable = False
     max_attempts = 20
 
+    def check_key(self) -> None:
+        """Refuse to start if a key is needed and there is none."""
+
     def send(self, requests: Sequence[Request], budget: Budget, receive: Receiver) -> None:
         """Make the calls, and pass each outcome to ``receive``, on this thread, as it comes."""
         raise NotImplementedError

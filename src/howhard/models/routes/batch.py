@@ -2,16 +2,19 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+from howhard.data.formats.text import read_text
 from howhard.errors import InputError, WaitingForBatch
 from howhard.models.budget import Budget
 from howhard.models.request import Failure, Reply, Request, digest
 from howhard.models.routes import Route
 from howhard.models.routes.chat import (
+    LONGEST_ERROR,
     chat_body,
     decoded,
     error_text,
@@ -75,8 +78,26 @@ class BatchFolder:
                 number += 1
                 numbers.add(number)
                 self._write(number, content)
-        again = sum(bool(request.attempt) for each in needed.values() for request in each)
-        raise WaitingForBatch(self._instructions(sorted(numbers), sum(map(len, lines)), again))
+        keys = [key for of_model in lines for key in of_model]
+        retries = sum(bool(request.attempt) for each in needed.values() for request in each)
+        repeats = self._repeats(set(keys), retries, returned)
+        raise WaitingForBatch(self._instructions(sorted(numbers), len(keys), repeats))
+
+    def _repeats(self, keys: set[str], retries: int, returned: set[int]) -> list[str]:
+        """Why some requests are asked again, so that the cause can be mended before they are."""
+        sent = {key for number in returned for key in self.requests.get(number, ())} & keys
+        absent = sent - {line["custom_id"] for _, line in self.results}
+        sentences = []
+        if absent:
+            sentences.append(
+                f"Asked again, since no results file has a line for them: {len(absent):,}. If the "
+                "batch has an error file, save it beside its output as results-N-errors.jsonl."
+            )
+        if failed := retries + len(sent - absent):
+            errors = Counter(filter(None, (_error(line) for _, line in self.results)))
+            said = f" The commonest error: {errors.most_common(1)[0][0]}" if errors else ""
+            sentences.append(f"Asked again, after an error or an unusable reply: {failed:,}.{said}")
+        return sentences
 
     def _files(self, kind: str) -> list[tuple[int, Path]]:
         paths = self.path.glob(f"{kind}-*.jsonl") if self.path else ()
@@ -98,11 +119,11 @@ class BatchFolder:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Use another --out.") from None
 
-    def _instructions(self, numbers: Sequence[int], total: int, again: int) -> str:
-        retries = f" ({again:,} asked again, after an error or an unusable reply)" if again else ""
+    def _instructions(self, numbers: Sequence[int], total: int, repeats: Sequence[str]) -> str:
         pairs = [f"  {self._file('requests', n)} -> {self._file('results', n)}" for n in numbers]
         return "\n".join([
-            f"Waiting for the results of {total:,} batch request{'s' * (total != 1)}{retries}.",
+            f"Waiting for the results of {total:,} batch request{'s' * (total != 1)}.",
+            *repeats,
             "Submit each request file as a batch, and save its output under the name beside it:",
             *pairs,
             "Then run the same command again.",
@@ -176,19 +197,14 @@ def _error(line: Line) -> str | None:
     response = line.get("response")
     body = response.get("body") if isinstance(response, dict) else None
     if line.get("error") or not isinstance(response, dict) or not isinstance(body, dict):
-        return error_text(line)
-    return (
-        error_text(body) if body.get("error") or response.get("status_code", 200) != 200 else None
-    )
+        return error_text(line)[:LONGEST_ERROR]
+    failed = body.get("error") or response.get("status_code", 200) != 200
+    return error_text(body)[:LONGEST_ERROR] if failed else None
 
 
 def _read_lines(path: Path) -> list[Line]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     lines = []
-    for number, text in enumerate(content.splitlines(), start=1):
+    for number, text in enumerate(read_text(path).split("\n"), start=1):
         line = decoded(text)
         if isinstance(line, dict) and isinstance(line.get("custom_id"), str):
             lines.append(line)

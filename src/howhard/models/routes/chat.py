@@ -13,8 +13,9 @@ from howhard.models.schemas import label_schema, without_bounds
 
 # Reasoning counts against the length cap, and the cap itself costs nothing.
 THINKING_TOKENS = 8192
+LONGEST_ERROR = 400
 _PLACEHOLDER_LOGPROB = -9999
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
 def chat_body(model: str, request: Request, quirks: frozenset[Quirk]) -> dict[str, Any]:
@@ -46,11 +47,11 @@ def _messages(request: Request, quirks: frozenset[Quirk]) -> list[dict[str, str]
     return [*opening, {"role": "user", "content": user}]
 
 
-def decoded(payload: bytes) -> Any:
+def decoded(payload: bytes | str) -> Any:
     """The JSON value, or None if it is not JSON."""
     try:
         return json.loads(payload)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 
@@ -61,7 +62,7 @@ def error_text(answer: Any) -> str:
     if isinstance(error, dict) and error.get("message"):
         fields = (error.get(field) for field in ("type", "code", "param", "message", "metadata"))
         error = ": ".join(dict.fromkeys(str(field) for field in fields if field))
-    return " ".join(str(error).split())
+    return " ".join(whole_characters(str(error)).split())
 
 
 def read_completion(completion: Any, request: Request) -> Reply | Failure:
@@ -96,9 +97,14 @@ def thought_too_long(completion: Any) -> bool:
 
 def _content(message: Mapping[str, Any]) -> str:
     content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "".join(part["text"] for part in content if part["type"] == "text")
+    if not isinstance(content, str):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    return whole_characters(content)
+
+
+def whole_characters(text: str) -> str:
+    """The text with ``?`` for each half of an emoji, which JSON can hold and no file can."""
+    return text.encode(errors="replace").decode()
 
 
 def without_thoughts(content: str) -> str:

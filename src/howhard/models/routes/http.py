@@ -1,23 +1,24 @@
 """Post JSON to an OpenAI-compatible server: its key, retries, and errors that name the cure."""
 
+import json
 import os
 import random
 import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
+import certifi
+import urllib3
+from urllib3 import exceptions
 
 from howhard import __version__
 from howhard.errors import HowhardError, InputError
 from howhard.models.providers import Endpoint
-from howhard.models.routes.chat import decoded, error_text
+from howhard.models.routes.chat import LONGEST_ERROR, decoded, error_text
 
 TRIES = 8
 FIRST_WAIT = 0.25
@@ -27,7 +28,8 @@ _RATE_LIMIT_PATIENCE = 4
 _LONGEST_RETRY_AFTER = 300
 _CONNECT_SECONDS = 10
 _DEFAULT_TIMEOUT = 300.0
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = re.compile(r"localhost|::1|0\.0\.0\.0|127(\.\d+){3}")
+_SHORTEST_REAL_KEY = 12
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded", re.I)
 _BAD_KEY = re.compile(r"API.key.(not.valid|invalid|expired)|(invalid|a valid).API.key", re.I)
 
@@ -47,11 +49,14 @@ class Unavailable(HowhardError):
 class Connection:
     """One server, for any number of threads. Redirects are not followed, so the key stays put."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, threads: int = 1) -> None:
         self._endpoint = endpoint
         self._key = endpoint.key()
         self._timeout = _timeout()
-        self._local = threading.local()
+        self._headers = {"Content-Type": "application/json", "User-Agent": f"howhard/{__version__}"}
+        if self._key:
+            self._headers["Authorization"] = f"Bearer {self._key}"
+        self._pool = _pool(endpoint.url, threads)
         self._reached = False
 
     def post(
@@ -75,31 +80,34 @@ class Connection:
     def _post_once(self, path: str, body: Mapping[str, Any]) -> Any:
         url = self._endpoint.url
         try:
-            response = self._session().post(
+            response = self._pool.urlopen(
+                "POST",
                 f"{url}/{path}",
-                json=body,
-                timeout=(_CONNECT_SECONDS, self._timeout),
-                allow_redirects=False,
-                **self._environment,
+                body=json.dumps(body).encode(),
+                headers=self._headers,
+                timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=self._timeout),
+                retries=False,
+                redirect=False,
             )
-        except requests.ReadTimeout:
+        except exceptions.ReadTimeoutError:
             raise Unavailable(f"{url} took over {self._timeout:g} s (HOWHARD_TIMEOUT)") from None
-        except requests.RequestException as error:
+        except exceptions.HTTPError as error:
             reason = self._redacted(str(_root_cause(error)))
-            if self._reached or isinstance(_root_cause(error), ConnectionResetError):
+            if self._reached or isinstance(error, exceptions.ProtocolError):
                 raise Unavailable(f"the connection to {url} failed: {reason}") from None
             raise HowhardError(
                 f"Cannot reach {url}: {reason}. Check the address, and that the server is running."
             ) from None
         self._reached = True
-        answer = decoded(response.content)
-        if response.status_code == 200 and isinstance(answer, dict) and not answer.get("error"):
+        answer = decoded(response.data)
+        if response.status == 200 and isinstance(answer, dict) and not answer.get("error"):
             return answer
         raise self._fault(response, answer)
 
-    def _fault(self, response: requests.Response, answer: Any) -> HowhardError:
+    def _fault(self, response: urllib3.BaseHTTPResponse, answer: Any) -> HowhardError:
         url, status = self._endpoint.url, _status(response, answer)
-        text = self._redacted(response.text if answer is None else error_text(answer))
+        plain = response.data.decode(errors="replace")
+        text = self._redacted(plain if answer is None else error_text(answer))
         said = f"{url} answered {status}: {text}"
         if status == 401 or _BAD_KEY.search(text):
             # The server's own words are left out, since some quote a part of the key.
@@ -120,25 +128,32 @@ class Connection:
         return Unavailable(said, retry_after, _RATE_LIMIT_PATIENCE if status == 429 else 1)
 
     def _redacted(self, text: str) -> str:
-        return " ".join((text.replace(self._key, "[key]") if self._key else text).split())[:400]
+        if self._key:
+            # A stand-in key such as "x" must not garble the words that a quirk is learnt from.
+            edge = r"\b" * (len(self._key) < _SHORTEST_REAL_KEY and self._key.isalnum())
+            text = re.sub(f"{edge}{re.escape(self._key)}{edge}", "[key]", text)
+        return " ".join(text.split())[:LONGEST_ERROR]
 
-    def _session(self) -> requests.Session:
-        if not hasattr(self._local, "session"):
-            session = self._local.session = requests.Session()
-            session.trust_env = False  # It would read the environment on every call, and .netrc.
-            session.headers["User-Agent"] = f"howhard/{__version__}"
-            if self._key:
-                session.headers["Authorization"] = f"Bearer {self._key}"
-        kept: requests.Session = self._local.session
-        return kept
 
-    @cached_property
-    def _environment(self) -> dict[str, Any]:
-        """The user's proxy and certificates. Text for this machine never goes by a proxy."""
-        url = self._endpoint.url
-        settings = requests.Session().merge_environment_settings(url, {}, None, None, None)
-        local = urlsplit(url).hostname in _LOOPBACK
-        return {"proxies": {} if local else settings["proxies"], "verify": settings["verify"]}
+def _pool(url: str, threads: int) -> urllib3.PoolManager:
+    """Connections by the user's proxy and certificates. Text for this machine takes no proxy.
+
+    `requests` and `openai` take too much CPU a call to keep a fast server busy.
+    """
+    address, proxies = urlsplit(url), getproxies()
+    certificates = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
+    settings: dict[str, Any] = {"maxsize": threads, "ca_certs": certificates or certifi.where()}
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or _LOOPBACK.fullmatch(address.hostname or "") or proxy_bypass(address.netloc):
+        return urllib3.PoolManager(**settings)
+    try:
+        via = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=via.auth and unquote(via.auth))
+        return urllib3.ProxyManager(via._replace(auth=None).url, proxy_headers=login, **settings)
+    except exceptions.LocationValueError:
+        raise InputError(
+            f"The proxy for {url} is not an http:// or https:// address. Set HTTPS_PROXY again."
+        ) from None
 
 
 def _timeout() -> float:
@@ -149,11 +164,11 @@ def _timeout() -> float:
     raise InputError(f"HOWHARD_TIMEOUT is {given!r}. Give the seconds to wait for a reply.")
 
 
-def _status(response: requests.Response, answer: Any) -> int:
+def _status(response: urllib3.BaseHTTPResponse, answer: Any) -> int:
     """The HTTP status, or the one that OpenRouter puts in the body once it has sent a 200."""
     error = answer.get("error") if isinstance(answer, dict) else None
     code = error.get("code") if isinstance(error, dict) else None
-    return code if response.status_code == 200 and isinstance(code, int) else response.status_code
+    return code if response.status == 200 and isinstance(code, int) else response.status
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -161,8 +176,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):
         return float(headers["retry-after"])
-    with suppress(KeyError, InvalidHeader):
-        return Retry().parse_retry_after(headers["retry-after"])
+    with suppress(KeyError, exceptions.InvalidHeader):
+        return urllib3.Retry().parse_retry_after(headers["retry-after"])
     return None
 
 

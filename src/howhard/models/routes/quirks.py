@@ -32,12 +32,18 @@ _BOUNDS = r"(?:min|max)(?:Items|Length|imum)"
 _REFUSALS = {
     Quirk.NO_LOGPROBS: ('"logprobs":', r"log.?prob"),
     Quirk.NO_TEMPERATURE: ('"temperature":', r"temperature"),
+    Quirk.THINKS: (r'"max_\w*tokens": \d{1,3}\b', r"output limit was reached"),
     Quirk.NO_MAX_TOKENS: ('"max_tokens":', r"max_tokens"),
     Quirk.NO_MAX_COMPLETION_TOKENS: ('"max_completion_tokens":', r"max_completion_tokens"),
     Quirk.NO_BOUNDS: (f'"{_BOUNDS}": [-0-9]', _BOUNDS),
     Quirk.NO_SCHEMA: ('"response_format":', r"response.?format|schema|structured.?output|grammar"),
     Quirk.NO_SYSTEM: ('"role": "system"', r"\bsystem\b|developer instruction|must alternate"),
 }
+
+
+def is_about_length(message: str) -> bool:
+    """Whether an error is about one request's size, and so says nothing of the other requests."""
+    return bool(re.search(r"too (large|long)|context.(length|size|window)", message, re.IGNORECASE))
 
 
 def batch_quirks(model: str) -> frozenset[Quirk]:

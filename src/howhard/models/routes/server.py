@@ -12,7 +12,7 @@ from howhard.models.routes import Receiver, Route
 from howhard.models.routes.chat import chat_body, read_completion, thought_too_long
 from howhard.models.routes.http import Connection, Rejected, Unavailable
 from howhard.models.routes.pool import call_concurrently
-from howhard.models.routes.quirks import KNOWN_QUIRKS, Quirk, refused_quirk
+from howhard.models.routes.quirks import KNOWN_QUIRKS, Quirk, is_about_length, refused_quirk
 
 DEFAULT_CONCURRENCY = 16
 # Ollama answers one request at a time, and the others would run out of time in its queue.
@@ -33,6 +33,9 @@ class ServerRoute(Route):
         self._first_call, self._first_done = threading.Lock(), threading.Event()
         self._unanswered_in_a_row = 0
 
+    def check_key(self) -> None:
+        self._endpoint.key()
+
     def send(self, requests: Sequence[Request], budget: Budget, receive: Receiver) -> None:
         stop = threading.Event()
         call = partial(self._call, self._connection, budget, stop)
@@ -40,7 +43,7 @@ class ServerRoute(Route):
 
     @cached_property
     def _connection(self) -> Connection:
-        return Connection(self._endpoint)
+        return Connection(self._endpoint, self._concurrency)
 
     def _call(
         self, connection: Connection, budget: Budget, stop: threading.Event, request: Request
@@ -61,7 +64,7 @@ class ServerRoute(Route):
         self, connection: Connection, budget: Budget, stop: threading.Event, request: Request
     ) -> Reply | Failure:
         """Drop what the server refuses. Only a change that led to an answer is kept for later."""
-        quirks = self._quirks
+        quirks, lasting = self._quirks, True
         while True:
             body = chat_body(self._endpoint.model, request, quirks)
             try:
@@ -70,8 +73,11 @@ class ServerRoute(Route):
                 if not (quirk := refused_quirk(str(rejection), body)):
                     return Failure(str(rejection), final=True)
                 quirks |= {quirk}
+                # Room for reasoning that does not fit one request will fit no other.
+                lasting &= Quirk.THINKS in quirks or not is_about_length(str(rejection))
                 continue
-            self._quirks |= quirks
+            if lasting:
+                self._quirks |= quirks
             self._unanswered_in_a_row = 0
             outcome = read_completion(completion, request)
             if Quirk.THINKS in quirks or not thought_too_long(completion):

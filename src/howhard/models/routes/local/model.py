@@ -1,9 +1,8 @@
 """A loaded model with its tokenizer."""
 
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +10,9 @@ import torch
 import transformers
 from jinja2 import TemplateError
 
-from howhard.models.hub import HubModel, fetching
+from howhard.models.hub import HubModel, accelerator, fetching, quietly
 from howhard.models.request import Request
+from howhard.models.routes.chat import whole_characters
 from howhard.models.routes.local import shared_prefix
 from howhard.models.routes.local.grammar import Grammars
 from howhard.models.routes.local.rows import CausalRows, Rows, Seq2SeqRows
@@ -26,11 +26,12 @@ class LocalModel:
 
     def __init__(self, source: HubModel) -> None:
         self.source = source
-        files = {"revision": source.revision, "trust_remote_code": False}
-        with fetching(source.repo), _quietly():
-            config = transformers.AutoConfig.from_pretrained(source.repo, **files)
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source.repo, **files)
-            self.network = _load_network(source.repo, config, files)
+        with fetching(source.repo), quietly():
+            config = transformers.AutoConfig.from_pretrained(source.repo, **source.pinned)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                source.repo, **source.pinned
+            )
+            self.network = _load_network(source, config)
         self.config = config.get_text_config()
         self.context = getattr(self.config, "max_position_embeddings", _DEFAULT_CONTEXT)
         listed = self.network.generation_config.eos_token_id
@@ -87,7 +88,7 @@ class LocalModel:
         return self.tokens(chat)
 
     def _defused(self, text: str) -> str:
-        text = text.encode(errors="replace").decode()
+        text = whole_characters(text)
         return self._control_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
     @cached_property
@@ -96,38 +97,26 @@ class LocalModel:
         return re.compile("|".join(re.escape(t.content) for t in added if t.special) or "(?!)")
 
 
-def _load_network(repo: str, config: Any, files: dict[str, Any]) -> Any:
-    device = torch.accelerator.current_accelerator(check_available=True)
+def _load_network(source: HubModel, config: Any) -> Any:
+    device = accelerator()
     seq2seq = config.is_encoder_decoder
     loader = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
     network, loading = loader.from_pretrained(
-        repo,
-        # Few CPUs have fast half precision.
-        dtype="auto" if device else torch.float32,
+        source.repo,
+        dtype="auto" if device or _fast_on_this_cpu(config.dtype) else torch.float32,
         attn_implementation=shared_prefix.ATTENTION if shared_prefix.supports(config) else None,
         use_safetensors=True,
         output_loading_info=True,
-        **files,
+        **source.pinned,
     )
     if loading["missing_keys"]:
         raise ValueError(f"It has no weights for {min(loading['missing_keys'])}.")
     return network.to(device or "cpu").eval()
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide the loader's notes, of which only missing weights matter here."""
-    logging = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    if not sys.stderr.isatty():
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+def _fast_on_this_cpu(dtype: Any) -> bool:
+    """Half precision is several times faster with instructions for it, and slower without."""
+    return bool(dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported())
 
 
 _loaded: dict[HubModel, LocalModel] = {}
