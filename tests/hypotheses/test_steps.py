@@ -11,6 +11,7 @@ from howhard.methods.explain import Hypothesis, label_items
 from howhard.methods.explain.llm import Search, merging
 from howhard.methods.explain.llm.consistency import consistency
 from howhard.methods.explain.llm.contrasts import Sampler
+from howhard.methods.explain.llm.own import read_hypotheses
 from howhard.methods.explain.llm.screening import hopeless
 from howhard.models import Caller
 from howhard.models.encoders import EncoderUnavailable
@@ -150,3 +151,18 @@ def test_near_duplicates_merge_unless_a_number_or_negation_differs(monkeypatch):
     monkeypatch.setattr(merging, "encode", offline)
     assert list(merging.merge_drafts([*drafts, drafts[1]]).values()) == [2, 1, 1, 1]
     assert [len(part) for part in merging.related_parts(dict.fromkeys(drafts, 1), 2)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.txt", 'It says "half", twice.\nIt is short.\n'),
+        ("listed.md", '\ufeff# Mine\r\n\r\n- It says "half",  twice.\r\n2. It is short. '),
+        ("column.csv", 'Hypothesis\n"It says ""half"", twice."\nIt is short.\n'),
+        ("table.csv", 'hypothesis,source\n"It says ""half"", twice.",user\nIt is short.,user\n'),
+    ],
+)
+def test_own_sentences_as_people_save_them(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    sentences = [each.sentence for each in read_hypotheses(tmp_path / name)]
+    assert sentences == ['It says "half", twice.', "It is short."]

@@ -33,7 +33,7 @@ def findings(run: Run) -> list[str]:
         return rivals
     leads = [
         f"Rare but strong, though not selected: {row['hypothesis']} (True of {row['items_true']} "
-        f"of {count(row['items_labelled'], 'item')}; Cohen's d {number(row['cohens_d'])}.)"
+        f"of {count(row['items_labelled'], 'item')}; Cohen's d {number(row['d'])}.)"
         for row in _leads(run).head(2).to_dicts()
     ]
     return [_addition(summary), *leads, *rivals, _labelling(summary)]
@@ -134,22 +134,23 @@ def _comparison(summary: Row) -> list[Block]:
 
 
 def _labelled(run: Run) -> pl.DataFrame:
-    """The hypotheses that a model labelled."""
+    """The hypotheses that a model labelled. `d` is within groups, where there are any."""
     by_model = (pl.col("source") != "builtin") & (pl.col("about") != "metadata")
-    return run.tables["hypotheses"].filter(by_model)
+    effect = "within_d" if run.summary["settings"]["group"] else "cohens_d"
+    return run.tables["hypotheses"].filter(by_model).with_columns(d=effect, d_low=f"{effect}_low")
 
 
 def _leads(run: Run) -> pl.DataFrame:
     """Hypotheses that go with much harder items, but hold for too few to be selected."""
     rare = pl.col("items_true") <= RARE * pl.col("items_labelled")
-    leads = _labelled(run).filter(~pl.col("selected"), rare, pl.col("cohens_d_low") >= STRONG)
-    return leads.sort("cohens_d_low", descending=True)
+    leads = _labelled(run).filter(~pl.col("selected"), rare, pl.col("d_low") >= STRONG)
+    return leads.sort("d_low", descending=True)
 
 
 def _flagged(run: Run) -> list[Block]:
     on_keys = _labelled(run).filter(
         pl.col("about") == "answer",
-        pl.col("cohens_d_low") > 0,
+        pl.col("d_low") > 0,
         pl.col("items_true") <= 2 * RARE * pl.col("items_labelled"),
     )
     sentences = list(dict.fromkeys([*on_keys["hypothesis"], *_leads(run)["hypothesis"]]))

@@ -148,7 +148,7 @@ def explain(
     run = as_run(target, study, settings)
     more = rivals.summary(scores, study, target.difficulty)
     if source:
-        more |= llm.search_summary(source) | {"usage": caller.usage()}
+        more |= source.summary
     return replace(run, summary={**run.summary, **more})
 
 

@@ -4,7 +4,7 @@ from howhard.methods.explain.llm.drafting import Proposer
 from howhard.methods.explain.llm.labelling import Labeller, label_items, model_labeller
 from howhard.methods.explain.llm.own import Sentences
 from howhard.methods.explain.llm.settings import LABELS_PER_CALL, Mix, Search, Strength
-from howhard.methods.explain.llm.setup import model_source, search_summary
+from howhard.methods.explain.llm.setup import model_source
 from howhard.methods.explain.llm.source import ModelSource
 
 __all__ = [
@@ -19,5 +19,4 @@ __all__ = [
     "label_items",
     "model_labeller",
     "model_source",
-    "search_summary",
 ]

@@ -1,6 +1,4 @@
-"""From the options of `explain` to its model-labelled source, and that source's summary."""
-
-from typing import Any
+"""From the options of `explain` to its model-labelled source."""
 
 from howhard.errors import InputError
 from howhard.methods.explain.llm.drafting import Proposer
@@ -8,7 +6,7 @@ from howhard.methods.explain.llm.labelling import Labeller
 from howhard.methods.explain.llm.own import Sentences, read_hypotheses
 from howhard.methods.explain.llm.settings import LABELS_PER_CALL, Search
 from howhard.methods.explain.llm.source import ModelSource
-from howhard.models import Caller, ModelSpec, model_name
+from howhard.models import Caller, ModelSpec
 
 
 def model_source(
@@ -43,17 +41,3 @@ def model_source(
     own = () if hypotheses is None else read_hypotheses(hypotheses, encoding)
     proposer = None if model is None else Proposer(model, caller, search, seed)
     return ModelSource(proposer, Labeller(reader, caller, per_call), own, seed, total_items)
-
-
-def search_summary(source: ModelSource) -> dict[str, Any]:
-    """The entries that a finished search adds to the run's summary."""
-    figures, labeller = source.figures, source.labeller
-    summary: dict[str, Any] = {"search": figures}
-    if figures["missing_labels"] > figures["labels"] / 2:
-        reason = labeller.caller.why_missing() or "it could not tell"
-        summary["unfinished"] = (
-            f"{model_name(labeller.model)} left {figures['missing_labels']:,} of "
-            f"{figures['labels']:,} labels missing, most often because {reason}. Run again to "
-            "retry them, or try another --labeller or a lower --labels-per-call."
-        )
-    return summary

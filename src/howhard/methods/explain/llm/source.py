@@ -35,6 +35,8 @@ class ModelSource:
         How many items the run has, for a dry run's estimate.
     figures
         What the search counted, filled in as it goes.
+    unfinished
+        Why the figures cannot be trusted, if a stage left most of its labels missing.
     """
 
     proposer: Proposer | None
@@ -43,6 +45,7 @@ class ModelSource:
     seed: int = 0
     total_items: int = 0
     figures: dict[str, Any] = field(default_factory=lambda: {"labels": 0, "missing_labels": 0})
+    unfinished: str | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -55,6 +58,12 @@ class ModelSource:
             **(asdict(proposer.search) if proposer else {}),
             "labels_per_call": self.labeller.per_call,
         }
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The entries that a finished search adds to the run's summary."""
+        unfinished = {"unfinished": self.unfinished} if self.unfinished else {}
+        return {"search": self.figures, "usage": self.labeller.caller.usage(), **unfinished}
 
     def propose(self, evidence: Evidence) -> Candidates:
         """Draft hypotheses on the generation pool, and label them on the verification pool."""
@@ -131,8 +140,17 @@ class ModelSource:
     def _fill(self, stage: str, *sheets: Sheet) -> list[Floats]:
         self.labeller.expect(stage, sheets[0], 0)
         filled = self.labeller.fill(*sheets, stage=stage)
-        self.figures["labels"] += sum(labels.size for labels in filled)
-        self.figures["missing_labels"] += sum(int(np.isnan(labels).sum()) for labels in filled)
+        asked = sum(labels.size for labels in filled)
+        missing = sum(int(np.isnan(labels).sum()) for labels in filled)
+        self.figures["labels"] += asked
+        self.figures["missing_labels"] += missing
+        if missing > asked / 2:
+            reason = self.labeller.caller.why_missing() or "it could not tell"
+            self.unfinished = (
+                f"{stage}: {model_name(self.labeller.model)} left {missing:,} of {asked:,} labels "
+                f"missing, most often because {reason}. "
+                "Run again to retry them, or try another --labeller or a lower --labels-per-call."
+            )
         return filled
 
 
