@@ -1,8 +1,9 @@
-"""Time and memory of reading responses, beside the quickest table reader for each file.
+"""Time and memory of reading responses.
 
-Run as ``python -m benchmarks.reading``. Each figure is of a whole process, imports included.
+Run as ``python -m benchmarks.reading``. The table is of whole processes, imports included.
 """
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -39,6 +40,15 @@ def write_long(path: Path, models: int, items: int, each: int = 200) -> None:
     writers.get(path.suffix, frame.write_parquet)(path)
 
 
+def write_py_irt(path: Path, models: int, items: int, each: int = 200) -> None:
+    rng = np.random.default_rng(0)
+    with path.open("w", encoding="utf-8") as file:
+        for model in range(models):
+            ids = map("question-{}".format, rng.choice(items, each, replace=False).tolist())
+            responses = dict(zip(ids, rng.integers(0, 2, each).tolist(), strict=True))
+            print(json.dumps({"subject_id": f"model-{model}", "responses": responses}), file=file)
+
+
 FILES = [
     ("wide.csv", write_wide, 500, 14_000),
     ("wide.csv", write_wide, 5_000, 14_000),
@@ -46,6 +56,7 @@ FILES = [
     ("long.csv", write_long, 50_000, 100_000),
     ("long.parquet", write_long, 50_000, 100_000),
     ("long.jsonl", write_long, 50_000, 100_000),
+    ("py-irt.jsonl", write_py_irt, 50_000, 100_000),
 ]
 
 

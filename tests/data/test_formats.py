@@ -206,7 +206,7 @@ def test_excel_keeps_numbers_errors_and_uncomputed_formulas(tmp_path):
 
 def test_two_like_sheets_need_a_name(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Old=[HEADER, ROWS[0]], New=[HEADER, ROWS[1]])
-    with pytest.raises(InputError, match="'Old', 'New'. Name one with --sheet"):
+    with pytest.raises(InputError, match=r"'Old', 'New'. Name one with --sheet"):
         read_table(path)
     assert read_table(path, {"sheet": "new"}).strings("item_id") == ["8"]
 
@@ -230,7 +230,7 @@ def test_a_number_that_could_mean_two_things_is_not_read(cells, numbers):
     ("limit", "name", "message"),
     [
         ("FILE_BYTES", "a.csv", "bytes"),
-        ("FILE_BYTES", "a.csv.gz", "bytes when unpacked"),
+        ("WHOLE_BYTES", "a.csv.gz", "bytes for a .gz file"),
         ("FILE_BYTES", "a.parquet", "bytes when unpacked"),
         ("WHOLE_BYTES", "a.xlsx", "bytes when unpacked"),
         ("WHOLE_BYTES", "a.json", "characters"),

@@ -46,6 +46,8 @@ def test_layouts_and_spellings(write, cells, content):
         ("model,q1,q2\na,1,0\na,0,0\n", "row 3, column 'q1'.* conflicts with 1 in .*row 2"),
         ("model,q1,q2,Mean\na,1,0,0.5\n", "'Mean' looks like a summary"),
         ("model,q1,q2\na,1,0\nAverage,1,0\n", "row 3: 'Average' looks like a summary"),
+        ("model,q1,Mean acc (%)\na,1,1\n", "looks like a summary"),
+        ("engine,item_id,ok\na,q1,1\nb,q1,0\n", "several rows for the item 'q1'"),
         ("model,q1,q2\na,,\n", "Every response is missing"),
         ("name,gpt-4,llama-3\nq1,1,0\nq2,0,1\n", "Head its first column 'item_id'"),
         ("model,item_id,correct\na,q1,1\nb,q1,1\na,q1,0\n", "row 4: .* conflicts with 1"),
@@ -61,6 +63,12 @@ def test_faults_name_their_place(write, content, message):
         read_responses(write("a.csv", content))
 
 
+@pytest.mark.filterwarnings("error")
+def test_names_that_look_like_numbers_or_patterns(write, cells):
+    found = cells(read_responses(write("a.csv", "model,^a$,*\n3e71,1,0\n")))
+    assert found == {("3e71", "^a$"): 1, ("3e71", "*"): 0}
+
+
 def test_items_join_on_ids_and_those_without_responses_stay(write):
     responses = read_responses(write("a.csv", "model,q1,q2\na,1,0\n"), ITEMS)
     np.testing.assert_array_equal(responses.spread([10, 20]), [np.nan, 20, 10])
@@ -72,7 +80,7 @@ def test_known_ids_show_which_way_round_a_table_is(write, cells):
 
 
 def test_an_unknown_item_is_an_error(write):
-    with pytest.raises(InputError, match="column '7': the item '7' is not in .* It has '007'"):
+    with pytest.raises(InputError, match=r"column '7': the item '7' is not in .* It has '007'"):
         read_responses(write("a.csv", "model,7\na,1\n"), [{"id": "007"}])
 
 
@@ -170,7 +178,7 @@ def test_py_irt_lines(write, cells):
     lines = [("a", {"q1": 1}), ("b", {"q1": 0, "q2": None}), ("a", {"q2": 0})]
     text = "\n".join(json.dumps({"subject_id": name, "responses": own}) for name, own in lines)
     assert cells(read_responses(write("a.jsonlines", text))) == RIGHT
-    with pytest.raises(InputError, match="line 4: .* conflicts with 1 in .*line 1"):
+    with pytest.raises(InputError, match=r"line 4: .* conflicts with 1 in .*line 1"):
         read_responses(write("a.jsonl", text + '\n{"subject_id": "a", "responses": {"q1": 0}}'))
 
 

@@ -4,7 +4,7 @@ from howhard.errors import InputError
 
 FILE_BYTES = 4_000_000_000
 WHOLE_BYTES = 1_000_000_000
-"""For what cannot be read piece by piece: a workbook, one JSON value, a file not in UTF-8."""
+"""For what is held whole, or shows its size only when read: see docs/inputs.md."""
 CELLS = 250_000_000
 COLUMNS = 250_000
 ITEMS = 5_000_000

@@ -66,6 +66,7 @@ class Scale:
         """Find the scale of a column of numbers, CEFR levels, or words with a usual order."""
         cells = table.cells(column)
         used = table.text(column).filter(~is_blank(cells)).unique(maintain_order=True)
+        levels: Sequence[str]
         if np.isfinite(as_numbers(used)).sum() > len(used) / 2:
             levels = _number_levels(table.numbers(column))
         elif isinstance(cells.dtype, pl.Enum):

@@ -1,7 +1,8 @@
 """Write the logs in this folder with the real harnesses, on questions of our own.
 
-Needs ``pip install lm_eval[hf] inspect_ai``. The logs are as the harnesses wrote them, except that
-descriptions of the machine and its folders are taken out.
+Needs ``pip install lm_eval[hf] inspect_ai``; the logs here are of versions 0.4.13 and 0.3.299.
+The logs are as the harnesses wrote them, except that descriptions of the machine and its folders,
+and Inspect's transcripts, are taken out.
 """
 
 import contextlib
@@ -43,6 +44,7 @@ LM_EVAL_TASKS = {
             "output_type": "generate_until",
             "doc_to_target": "answer",
             "generation_kwargs": {"until": ["Q:"], "max_gen_toks": 12},
+            "num_fewshot": 2,
             "metric_list": [{"metric": "exact_match", "aggregation": "mean"}],
             "filter_list": [
                 regex_filter("strict-match", r"^\s*(\d+)\s*$"),

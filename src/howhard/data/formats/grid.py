@@ -88,7 +88,9 @@ class Grid:
         used = [at for at, name in enumerate(self._header) if name or has_text[codes[:, at]].any()]
         names = [self._header[at] or f"{UNNAMED}{number}" for number, at in enumerate(used, 1)]
         check_names(names, self.origin)
-        frame = pl.DataFrame({name: codes[:, at] for name, at in zip(names, used, strict=True)})
+        frame = pl.from_numpy(
+            codes if len(used) == self.width else codes[:, used], names, orient="row"
+        )
         table = Table(frame, self.origin, numbers, words=words)
         return table if self._coded else table.only(names)
 

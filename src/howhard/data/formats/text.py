@@ -36,10 +36,12 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
             text = io.TextIOWrapper(file, encoding or "utf-8", newline="")
         except LookupError as error:
             raise InputError(f"Unknown encoding {encoding!r}. Try one such as cp1251.") from error
+        packed = isinstance(file, gzip.GzipFile)
         try:
             # Nothing is parsed before the whole file is known to decode and to be within the limit.
             while text.read(BLOCK):
-                limits.check(file.tell(), limits.FILE_BYTES, "bytes when unpacked", path)
+                if packed:
+                    limits.check(file.tell(), limits.WHOLE_BYTES, "bytes for a .gz file", path)
         except UnicodeError:
             file.seek(0)
             utf8 = _decoded(_whole(file, path), path, encoding).encode()

@@ -86,8 +86,8 @@ def choose_measure(logs: Sequence[Scored], wanted: Sequence[str]) -> Measure | N
 def model_names(logs: Sequence[Scored]) -> list[str]:
     """Name each log's model. Runs of one name that differ in a setting become ``NAME#setting``."""
     by_model = defaultdict(list)
-    for log in logs:
-        by_model[log.log.model].append(log)
+    for scored in logs:
+        by_model[scored.log.model].append(scored)
     telling = {model: _telling_settings(own) for model, own in by_model.items()}
     names = []
     for log in (scored.log for scored in logs):

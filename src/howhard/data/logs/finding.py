@@ -11,6 +11,7 @@ from howhard.data.logs.helm import read_helm
 from howhard.data.logs.inspect import read_inspect
 from howhard.data.logs.lm_eval import read_lm_eval
 from howhard.data.logs.model import Log
+from howhard.errors import InputError
 
 Reader = Callable[[Path], Log]
 
@@ -33,7 +34,12 @@ def find_logs(path: Path) -> dict[Path, Reader] | None:
         return {path: reader}
     if _HELM_PARTS.fullmatch(path.name) and (spec := path.with_name("run_spec.json")).is_file():
         return {spec: read_helm}
-    if has_keys(path, "results") and (stamp := re.search(r"_[\dT.-]{19,}\.json$", path.name)):
+    if has_keys(path, "instance_id", "train_trial_index", "stats"):
+        raise InputError(
+            f"{path} is a part of a HELM run, and does not name the model. "
+            "Give the run's folder, with its run_spec.json."
+        )
+    if (stamp := re.search(r"_[\dT.-]{19,}\.json$", path.name)) and has_keys(path, "results"):
         samples = sorted(path.parent.glob(f"samples_*{stamp[0]}l*"))
         return dict.fromkeys(samples, read_lm_eval)
     return {} if path.name in _INSPECT_LISTS and not has_keys(path, "correct") else None

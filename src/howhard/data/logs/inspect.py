@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from howhard.data import limits
+from howhard.data.formats.records import value_text
 from howhard.data.logs.model import (
     Log,
     Measure,
@@ -54,7 +55,9 @@ def read_inspect(path: Path) -> Log:
     run = header["eval"]
     setup = {**(run.get("task_args") or {}), **chosen(run, ["solver"])}
     setup |= chosen(run.get("model_generate_config"), _GENERATION)
-    setup |= chosen((header.get("plan") or {}).get("config"), _GENERATION)
+    plan = header.get("plan") or {}
+    setup |= chosen(plan.get("config"), _GENERATION)
+    setup["steps"] = [[step["solver"], step.get("params")] for step in plan.get("steps") or ()]
     return Log(
         path,
         "Inspect",
@@ -97,7 +100,7 @@ def _sample(record: Mapping[str, Any]) -> Sample:
     )
     failed = record.get("error") or record.get("invalidation")
     scores = {} if failed else dict(_scores(record.get("scores") or {}))
-    return Sample(str(record["id"]), question, scores, record["epoch"])
+    return Sample(str(value_text(record["id"])), question, scores, record["epoch"])
 
 
 def _input_text(given: str | list[Mapping[str, Any]]) -> str:

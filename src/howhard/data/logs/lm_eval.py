@@ -45,7 +45,7 @@ _NOT_METRICS = ("doc_id", "target", "filter", "doc_hash", "prompt_hash", "target
 
 def read_lm_eval(path: Path) -> Log:
     """Read a samples file, and the results file of the same run if it lies beside it."""
-    stem = re.sub(r"\.jsonl?(\.gz)?$", "", path.name)
+    stem = re.sub(r"\.jsonl?(\.gz)?$", "", path.name, flags=re.IGNORECASE)
     task, stamp = match.groups("") if (match := _FILE_NAME.fullmatch(stem)) else (stem, "")
     results = _results(path.parent, stamp)
     configs = results.get("configs") or {}
@@ -54,7 +54,7 @@ def read_lm_eval(path: Path) -> Log:
     arguments = _model_arguments(results.get("config", {}).get("model_args"))
     folder = path.resolve().parent.name
     model = results.get("model_name") or arguments.get("pretrained") or folder.replace("__", "/")
-    setup = chosen(config, ["num_fewshot", "generation_kwargs"])
+    setup = chosen(config, ["num_fewshot", "generation_kwargs", "doc_to_text", "description"])
     setup |= chosen(results, ["chat_template_sha", "system_instruction_sha"])
     if not results and "__" not in folder:
         # Nothing says that two runs in this folder are of the same model.
@@ -85,7 +85,7 @@ def _samples(
     filters = [entry["name"] for entry in config.get("filter_list") or ()]
     seen: Counter[Any] = Counter()
     for row in _rows(path):
-        doc_id = row["doc_id"]
+        doc_id = value_text(row["doc_id"])
         turn = seen[doc_id]
         seen[doc_id] += 1
         by_turn = filters[turn] if turn < len(filters) else f"{UNNAMED_FILTER}{turn + 1}"

@@ -62,7 +62,7 @@ def _from_grid(grid: Grid, threshold: float | None) -> Assembled | None:
     if not whole:
         correct = np.where(seen, graded(values, None, grid.place), 0).astype(np.float32, copy=False)
     if count < values.size:
-        rows, columns = seen.any(axis=1), seen.any(axis=0)
+        rows, columns = np.asarray(seen.any(axis=1)), np.asarray(seen.any(axis=0))
         if not (rows.all() and columns.all()):
             models, item_ids = list(compress(models, rows)), list(compress(item_ids, columns))
             correct, seen = correct[rows][:, columns], seen[rows][:, columns]
@@ -114,27 +114,31 @@ def _recoded(parts: Sequence[tuple[Sequence[str], Codes]]) -> tuple[list[str], C
 
 
 def _from_list(listed: Listed) -> Assembled:
-    order = np.flatnonzero(~np.isnan(listed.score))
+    order = np.flatnonzero(~np.isnan(listed.score)).astype(np.uint32)
     if not order.size:
         raise InputError(
             "Every response is missing. Check the file, and the metric if it is a log."
         )
     tries = max(len(listed.attempts), 1)
-    key = (listed.model[order].astype(np.int64) * len(listed.item_ids) + listed.item[order]) * tries
+    key = listed.model[order].astype(np.int64)
+    key *= len(listed.item_ids)
+    key += listed.item[order]
     if listed.attempt is not None:
+        key *= tries
         key += listed.attempt[order]
     if (key[1:] < key[:-1]).any():
-        by_key = pl.Series(key).arg_sort().to_numpy()
-        key, order = key[by_key], order[by_key]
+        order = order[np.argsort(key)]
+        key.sort()
     repeated = np.flatnonzero(key[1:] == key[:-1]) + 1
     if repeated.size:
         _refuse_conflicts(listed, order[repeated - 1], order[repeated])
         key, order = np.delete(key, repeated), np.delete(order, repeated)
     count = len(order)
-    correct, attempts, firsts = _summed(listed.score[order], key // tries)
-    order = order if firsts is None else order[firsts]
-    models, model = _in_use(listed.models, listed.model[order])
-    item_ids, item = _in_use(listed.item_ids, listed.item[order])
+    key //= tries
+    correct, attempts, firsts = _summed(listed.score[order], key)
+    key = key if firsts is None else key[firsts]
+    models, model = _in_use(listed.models, (key // len(listed.item_ids)).astype(np.int32))
+    item_ids, item = _in_use(listed.item_ids, (key % len(listed.item_ids)).astype(np.int32))
     sparse = Sparse((len(models), len(item_ids)), model, item, correct, attempts)
     return Assembled(models, item_ids, _best_layout(sparse), count, repeated.size)
 

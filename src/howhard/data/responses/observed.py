@@ -123,7 +123,7 @@ def first_appearances(cells: pl.Series) -> tuple[Ints, Codes]:
         numbers = cells.to_numpy()
     else:
         numbers = Words().codes(cells if cells.dtype == pl.String else as_text(cells))
-    first = np.full(int(numbers.max(initial=0)) + 1, len(numbers))
-    np.minimum.at(first, numbers, np.arange(len(numbers)))
-    firsts = np.sort(first[first < len(numbers)])
+    first = np.full(int(numbers.max(initial=0)) + 1, len(numbers), np.uint32)
+    np.minimum.at(first, numbers, np.arange(len(numbers), dtype=np.uint32))
+    firsts = np.sort(first[first < len(numbers)]).astype(np.int64)
     return firsts, np.searchsorted(firsts, first).astype(np.int32)[numbers]

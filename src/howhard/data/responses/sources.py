@@ -167,7 +167,7 @@ def _from_array(array: np.ndarray[Any, Any], known: Items | None) -> Grid:
             + (": transpose it." if len(known) == array.shape[0] else ".")
         )
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.float32).filled(np.nan)
+        array = np.ma.filled(array.astype(np.float32), np.nan)
     models, numbered = (list(map(str, range(count))) for count in array.shape)
     item_ids = numbered if known is None else known.ids
     return Grid(models, item_ids, np.asarray(array), lambda row, column: f"array[{row}, {column}]")

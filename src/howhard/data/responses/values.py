@@ -18,8 +18,10 @@ _WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0)
 UNREADABLE = np.inf
 
 
+@np.errstate(over="ignore")
 def cell_scores(cells: pl.Series) -> NDArray[np.float32]:
     """Return each cell's score: NaN where blank, `UNREADABLE` where it is no score."""
+    cells = cells.alias("")  # Polars reads a name such as ^a$ as a pattern.
     numbers = as_numbers(cells)
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return numbers.astype(np.float32)
