@@ -212,6 +212,27 @@ def test_every_layout_and_format_gives_the_same_cells(tmp_path, cells, truth, la
     assert cells(read_responses(source)) == truth
 
 
+@pytest.mark.parametrize("shape", [(9, 30), (300, 80), (2, 66_000), (66_000, 2)])
+@pytest.mark.parametrize("ending", ["csv", "ndjson"])
+def test_sizes_at_which_the_codes_for_cells_grow_wider(tmp_path, shape, ending):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, shape)
+    model, item = np.divmod(rng.permutation(truth.size), shape[1])
+    frame = pl.DataFrame({"model": model, "item_id": item, "correct": truth[model, item]})
+    getattr(frame, f"write_{ending}")(tmp_path / f"a.{ending}")
+    responses = read_responses(tmp_path / f"a.{ending}")
+    rows, columns = (np.array(names, int) for names in (responses.models, responses.item_ids))
+    np.testing.assert_array_equal(responses.scores.correct, truth[np.ix_(rows, columns)])
+
+
+def test_a_wide_table_of_many_blocks_and_many_different_scores(tmp_path):
+    truth = np.random.default_rng(0).random((700, 400)).round(5)
+    truth[:400] = np.where(truth[:400] < 0.1, np.nan, truth[:400].round())
+    pd.DataFrame(truth).to_csv(tmp_path / "a.csv", index_label="model", float_format="%g")
+    scores = read_responses(tmp_path / "a.csv").scores
+    np.testing.assert_allclose(np.where(scores.attempts, scores.correct, np.nan), truth, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     "name", ["gsm8k/responses_5041x249.csv", "bbh/responses_near_chance_4030x250.csv"]
 )

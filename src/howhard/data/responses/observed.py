@@ -115,11 +115,8 @@ def distinct(labels: pl.Series) -> tuple[list[str], Codes]:
 
 def first_appearances(cells: pl.Series) -> tuple[Ints, Codes]:
     """Return where each different cell first appears, and each cell's position among those."""
-    if (
-        cells.dtype.is_unsigned_integer()
-        and (cells < 4 * len(cells)).all()
-        and not cells.has_nulls()
-    ):
+    coded = cells.dtype.is_unsigned_integer() and not cells.has_nulls()
+    if coded and int(cells.to_numpy().max(initial=0)) < 4 * len(cells):
         numbers = cells.to_numpy()
     else:
         numbers = Words().codes(cells if cells.dtype == pl.String else as_text(cells))
