@@ -110,7 +110,7 @@ def _grid(run: Run) -> Table:
     return Table(
         pl.DataFrame({"Judge \\ reviewer": names, **columns}),
         "The reviewed items: a row for each of the judge's ratings, and a column for the "
-        "reviewer's. Flagged items differ more often than the rest.",
+        "reviewer's. Flagged items are among them, so this is no fair sample.",
     )
 
 
@@ -161,9 +161,8 @@ def _judges(run: Run) -> list[Block]:
         columns |= {"n_reviewed": "Reviewed", "n_reviewed_differ": "Of those, differ"}
     frame = run.tables["judges"].sort("consistency", descending=True)
     caption = (
-        "Consistency is how far, on average, the harder of two differently rated texts lies "
-        "beyond the easier. Compare it only on the same texts. A consistent judge can still be "
-        "shifted as a whole."
+        "Consistency is how well a judge's ratings line up with the texts' wording. Compare it "
+        "only on the same texts. A consistent judge can still be shifted as a whole."
     )
     return [Table(frame.select(list(columns)).rename(columns), caption)]
 

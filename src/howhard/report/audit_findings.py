@@ -120,8 +120,8 @@ def _sample_cautions(run: Run) -> list[str]:
     if "remaining" in judges.columns:
         if skipped := summary["n_random_skipped"]:
             sentences.append(
-                f"The sheets leave {count(skipped, 'random item')} unrated. The estimate holds only "
-                "if none was skipped for being hard to rate."
+                f"The sheets leave {count(skipped, 'random item')} unrated. The estimate holds "
+                "only if none was skipped for being hard to rate."
             )
     elif judges["n_unchecked"].sum():
         cure = "A sheet's random items count if its hidden column and the table's items are kept."
@@ -154,5 +154,5 @@ def _next_step(run: Run) -> list[str]:
     name = next(iter(run.sheets))
     return [
         f"{name} holds {count(sheet['riskiest'], 'flagged item')} and {sheet['random']:,} random, "
-        f"shuffled. Have a person fill it in, then run this again with --review {name}."
+        "shuffled. Have a person fill it in, then run this again, giving it to --review."
     ]

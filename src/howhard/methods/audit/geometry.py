@@ -47,8 +47,11 @@ class LevelSums:
         return towards / (np.linalg.norm(towards) or 1.0)
 
     def consistency(self) -> float:
-        """The consistency of the whole set: the mean slack of a pair along the best direction."""
-        pairs = (self.counts.sum() ** 2 - (self.counts**2).sum()) / 2
+        """The sum of all slacks along the best direction, for each pair of items.
+
+        Equally rated pairs count, with no slack: a judge gains nothing by using few levels.
+        """
+        pairs = self.counts.sum() * (self.counts.sum() - 1) / 2
         return float(np.linalg.norm(self._all_differences()) / pairs)
 
     def _all_differences(self) -> Floats:

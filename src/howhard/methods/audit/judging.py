@@ -25,10 +25,12 @@ class Study:
     seed: int
     vectors: Vectors | None = None
     confidence: Floats | None = None
+    signs: Floats | None = None
 
     def rated(self, rows: Ints) -> Rated:
         """Some rows, in order. All of them are not copied."""
-        whole = Rated(self.ratings.texts, self.ratings.levels, self.vectors, self.confidence)
+        texts, levels = self.ratings.texts, self.ratings.levels
+        whole = Rated(texts, levels, self.vectors, self.confidence, self.signs)
         return whole if rows.size == len(whole) else whole.take(rows)
 
     def without_reviews(self) -> Self:

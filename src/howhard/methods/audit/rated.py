@@ -8,6 +8,7 @@ import polars as pl
 
 from howhard.arrays import Floats, Ints, Vectors
 from howhard.data.scales import Scale
+from howhard.features.reading_level import reading_level
 
 MISSING = -1
 SAMPLE_ROWS = 20_000
@@ -25,12 +26,15 @@ class Rated:
         Unit-length encoder vectors, where an encoder is used.
     confidence
         Higher where the judge was surer; NaN where that is not known.
+    signs
+        The texts' `reading_level`, to save measuring it again.
     """
 
     texts: pl.Series
     levels: Ints
     vectors: Vectors | None = None
     confidence: Floats | None = None
+    signs: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -42,7 +46,12 @@ class Rated:
             self.levels[rows],
             None if self.vectors is None else self.vectors[rows],
             None if self.confidence is None else self.confidence[rows],
+            None if self.signs is None else self.signs[rows],
         )
+
+    def reading_level(self, language: str) -> Floats:
+        """The texts' signs of reading level."""
+        return reading_level(self.texts, language) if self.signs is None else self.signs
 
 
 def sample_rows(count: int, seed: int, size: int = SAMPLE_ROWS) -> Ints:

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats, Ints
-from howhard.data.items import Items, read_items
+from howhard.data.items import Items, find_columns, read_items
 from howhard.data.names import quoted
 from howhard.data.scales import Scale
 from howhard.data.tables import ReadOptions, Table
 from howhard.errors import InputError
+from howhard.features.reading_level import reading_level
 from howhard.methods.audit.rated import MISSING, levels_of
 
 MOST_LEVELS = 101
@@ -22,6 +23,7 @@ _CONFIDENCE_NAMES = ("logprob", "confidence", "entropy")
 _DOUBT_WORDS = ("entropy", "uncertain", "perplex")
 # How many levels past the judge's a person's number may lie before it is taken for a slip.
 _FARTHEST_WIDENING = 3
+_MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,12 @@ class Ratings:
     def texts(self) -> pl.Series:
         """The rows' texts; empty where only vectors were given."""
         return pl.Series("text", self.items.texts, dtype=pl.String)
+
+    def reading_level(self, language: str) -> Floats:
+        """The rows' signs of reading level, measured once for each item."""
+        items, item_of_row = np.unique(self.firsts, return_inverse=True)
+        signs = reading_level(self.texts.gather(items), language)
+        return signs if items.size == len(self) else signs[item_of_row]
 
     def person(self, column: str, scale: Scale) -> Ints:
         """A column of a person's ratings, each spread to all the rows of its item."""
@@ -144,11 +152,14 @@ def read_confidence(table: Table, column: str | None) -> tuple[str, Floats]:
 
 def _items(table: Table, options: ReadOptions, judge: str | None, need_text: bool) -> Items:
     unnamed = None if judge else table.find("judge", "model")
-    if unnamed and table.text(unnamed).drop_nulls().n_unique() > 1:
-        raise InputError(
-            f"{table.origin} holds ratings by several judges, and each has its own habits. "
-            f"Add --judge {unnamed}, or rename that column if it means something else."
-        )
+    if unnamed and table.text(unnamed).n_unique() > 1:
+        columns = find_columns(table, options)
+        key = columns.id or columns.text
+        if key and table.text(key).n_unique() < _MOSTLY * len(table):
+            raise InputError(
+                f"{table.origin} holds several judges' ratings of the same items. "
+                f"Add --judge {unnamed}."
+            )
     return read_items(table, options, need_text=need_text, repeats_within=judge)
 
 

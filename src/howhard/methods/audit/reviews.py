@@ -105,6 +105,7 @@ class _Book:
         self._ratings, self._stamps = ratings, Stamps(ratings)
         self._levels = np.full(len(ratings), MISSING)
         self._random = np.zeros(len(ratings), dtype=bool)
+        self._left_empty = np.zeros(len(ratings), dtype=bool)
         self._in_sheet: dict[int, str] = {}
         self._column = ""
 
@@ -127,9 +128,10 @@ class _Book:
         )
         for at, level in enumerate(levels):
             row = self._find(ids[at], texts[at], stamps[at] or "")
-            if row is not None and self._stamps.is_random(stamps[at] or "", row):
-                self._random[row] = True
+            is_random = row is not None and self._stamps.is_random(stamps[at] or "", row)
             if level == MISSING:
+                # Should a later sheet get it rated for being risky, it must not count as random.
+                self._left_empty[row or 0] |= is_random
                 continue
             if row is None:
                 raise InputError(
@@ -145,6 +147,7 @@ class _Book:
                     "Keep one reviewer's rating, and empty the other cell."
                 )
             self._levels[row] = level if known == MISSING else known
+            self._random[row] |= is_random
             self._in_sheet.setdefault(row, table.place(at))
         return any(level != MISSING for level in levels)
 
@@ -163,9 +166,9 @@ class _Book:
         ]
         return Reviews(
             levels[ratings.firsts],
-            (random & (levels != MISSING))[ratings.firsts],
+            random[ratings.firsts],
             pl.DataFrame(entries, schema=_KEPT, orient="row"),
-            int((random & (levels == MISSING)).sum()),
+            int((self._left_empty & (levels == MISSING)).sum()),
         )
 
     def _find(self, item_id: str | None, text: str | None, stamp: str) -> int | None:

@@ -28,7 +28,7 @@ def review_sheet(
 ) -> bytes:
     """The riskiest and the random rows, shuffled together.
 
-    The entries of `earlier` rounds travel in a hidden worksheet, so the newest sheet holds them all.
+    The entries of `earlier` rounds travel in a hidden worksheet, so the newest file has them all.
     """
     import xlsxwriter
 

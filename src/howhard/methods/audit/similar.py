@@ -7,6 +7,7 @@ from howhard.methods.audit.rated import Rated
 from howhard.methods.audit.scorer import Scorer
 
 MOST_SIMILAR = 3
+_BLOCK = 256
 
 
 def similar_rows(scorer: Scorer, flagged: Rated, too_high: Bools, pool: Rated) -> list[Ints]:
@@ -20,9 +21,13 @@ def similar_rows(scorer: Scorer, flagged: Rated, too_high: Bools, pool: Rated) -
     )
     lengths = np.einsum("ij,ij->i", others, others)
     found = []
-    for position, level, is_high in zip(own, flagged.levels, too_high, strict=True):
+    products = (
+        row for at in range(0, len(own), _BLOCK) for row in own[at : at + _BLOCK] @ others.T
+    )
+    for product, level, is_high in zip(products, flagged.levels, too_high, strict=True):
         leaning = pool.levels < level if is_high else pool.levels > level
         rows = np.flatnonzero(leaning if leaning.any() else pool.levels != level)
-        distances = (lengths - 2 * (others @ position))[rows]
-        found.append(rows[np.argsort(distances, kind="stable")[:MOST_SIMILAR]])
+        distances = (lengths - 2 * product)[rows]
+        nearest = np.argpartition(distances, range(min(MOST_SIMILAR, rows.size)))
+        found.append(rows[nearest[:MOST_SIMILAR]])
     return found

@@ -1,6 +1,8 @@
 """The code in a review sheet's hidden column: which item a row shows, and how it was chosen."""
 
+import zlib
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -41,6 +43,7 @@ class Stamps:
     @cached_property
     def _population(self) -> str:
         ratings = self._ratings
-        keys = ratings.ids if ratings.items.columns.id else ratings.texts
-        items = keys.filter(ratings.firsts == np.arange(len(ratings)))
-        return digest(items.sort().str.join("\0").item().encode())
+        keys = ratings.items.ids if ratings.items.columns.id else ratings.items.texts
+        items = compress(keys, (ratings.firsts == np.arange(len(ratings))).tolist())
+        # A sum does not depend on the order of the rows.
+        return str(sum(map(zlib.crc32, map(str.encode, items))))

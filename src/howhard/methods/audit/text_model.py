@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from howhard.arrays import Floats, Ints
-from howhard.features.reading_level import reading_level
 from howhard.methods.audit.rated import Rated
 from howhard.stats.block_ridge import block_penalties, fit_block_ridge
 
@@ -43,7 +42,7 @@ class TextModel:
     @classmethod
     def fit(cls, sample: Rated, ratings: Floats, language: str) -> Self:
         """Fit to texts whose ratings, as the scale's numbers, are `ratings`."""
-        signs = np.ma.masked_invalid(reading_level(sample.texts, language))
+        signs = np.ma.masked_invalid(sample.reading_level(language))
         means, spreads = signs.mean(axis=0).filled(0), signs.std(axis=0).filled(0)
         spreads = np.where(spreads > 1e-9, spreads, 1.0)
         inputs = _beside_vectors(_standardised(signs.data, means, spreads), sample)
@@ -61,7 +60,7 @@ class TextModel:
 
     def read(self, batch: Rated) -> tuple[Floats, Floats]:
         """Each text's usual rating, and its standardised signs of reading level."""
-        signs = _standardised(reading_level(batch.texts, self.language), self.means, self.spreads)
+        signs = _standardised(batch.reading_level(self.language), self.means, self.spreads)
         folds = _folds(batch)
         usual = np.einsum("ij,ij->i", _beside_vectors(signs, batch), self.weights[folds])
         return usual + self.intercepts[folds], signs

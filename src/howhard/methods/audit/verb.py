@@ -131,6 +131,8 @@ def audit(
     if method in GEOMETRIC_METHODS or encoder is not None:
         encoder = _encoder(encoder, study.language)
         study = replace(study, vectors=encode(read.items.texts, encoder))
+    if method not in GEOMETRIC_METHODS:
+        study = replace(study, signs=read.reading_level(study.language))
     judges = [audit_judge(study, name) for name in read.judges]
 
     settings = {
@@ -204,7 +206,7 @@ def _run(
             "risk": "the probability that this reviewer's rating differs from the judge's"
             if calibrated
             else _RISK_UNITS[study.method],
-            "consistency": "the mean slack of a pair of differently rated texts",
+            "consistency": "the mean slack of a pair of texts",
         },
         "n_rows": len(ratings),
         "n_missing": int((ratings.levels == MISSING).sum()),
