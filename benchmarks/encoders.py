@@ -9,8 +9,12 @@ from howhard.models.encoders import encode
 
 SETS = {
     "CEFR-SP sentences": ("cefr_sp/judged.csv", "text", 1000),
-    "GSM8K questions": ("gsm8k/items.csv", "question", 300),
+    "GSM8K questions": ("gsm8k/items.csv", "question", 200),
 }
+
+
+def sampled(file: str, column: str, count: int) -> list[str]:
+    return pl.read_csv(DATA / file)[column].sample(count, seed=0).to_list()
 
 
 def compare(peer: SentenceTransformer, texts: list[str]) -> dict[str, object]:
@@ -33,9 +37,9 @@ def compare(peer: SentenceTransformer, texts: list[str]) -> dict[str, object]:
 
 def main() -> None:
     peer = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-    encode(["Both models are loaded before the clock starts."], cache=False)
+    encode(["Loaded", "before the clock starts. " * 9], cache=False)
     rows = [
-        {"set": name, **compare(peer, pl.read_csv(DATA / file)[column].head(count).to_list())}
+        {"set": name, **compare(peer, sampled(file, column, count))}
         for name, (file, column, count) in SETS.items()
     ]
     print_table("all-MiniLM-L6-v2: sentence-transformers and howhard", rows)

@@ -12,10 +12,12 @@ from howhard.models.encoders import encode, encoder_name
 from tests.fake_server import error, serving
 
 SENTENCES = [
+    "Why?",
     "The cat sleeps.",
     "A kitten is having a nap on the sofa.",
     "Interest rates rose sharply after the central bank's announcement.",
     "If 3 pens cost $4.50, how much do 14 pens cost?",
+    "I wish I could have told you myself, but I did not know that you were still in town.",
 ]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -16,6 +16,7 @@ class ReplyCache:
 
     def __init__(self, store: Store, memory: dict[tuple[Route, str], Reply]) -> None:
         self._store, self._memory = store, memory
+        self._unsaved: dict[str, dict[str, Any]] = {}
 
     def get(self, route: Route, requests: Sequence[Request]) -> list[Reply | None]:
         """The stored reply to each request, or None."""
@@ -26,12 +27,17 @@ class ReplyCache:
         return [_reply(stored[key]) if key in stored else None for key in keys]
 
     def put(self, route: Route, request: Request, reply: Reply) -> None:
-        """Keep a reply."""
+        """Keep a reply, for the next `save` to write."""
         if route.identity is None:
             self._memory[route, request.key] = reply
         else:
             entry = {"model": route.name, **vars(reply)}
-            self._store.put_json({digest(route.identity, request.key): entry})
+            self._unsaved[digest(route.identity, request.key)] = entry
+
+    def save(self) -> None:
+        """Write the replies that were put since the last time, in one transaction."""
+        self._store.put_json(self._unsaved)
+        self._unsaved.clear()
 
 
 def _reply(entry: dict[str, Any]) -> Reply:

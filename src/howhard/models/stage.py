@@ -101,6 +101,7 @@ class StageRun:
                 for job, reply in zip(jobs, stored, strict=True)
                 if self._recall(job, reply) and job.attempts_left
             ]
+            self._cache.save()
         return list({job.request.key: job.request for job in self._open_jobs()}.values())
 
     def call(self) -> None:
@@ -142,6 +143,7 @@ class StageRun:
         self._budget.count_tokens(outcome)
         for job in asking[request.key]:
             self._accept(job, outcome)
+        self._cache.save()
         advance(1)
         self._stop_if_hopeless(outcome)
 

@@ -36,7 +36,7 @@ class Store:
     def __enter__(self) -> "Store":
         with self._explained():
             self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._db = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
+            self._db = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, isolation_level=None)
             try:
                 self._prepare()
             except BaseException:
@@ -56,6 +56,9 @@ class Store:
     def put(self, entries: Mapping[str, bytes | str]) -> None:
         """Store the values, replacing earlier ones."""
         with self._explained(), self._db:
+            # One entry is a transaction by itself. More statements would slow a fast server.
+            if len(entries) > 1:
+                self._db.execute("BEGIN IMMEDIATE")
             self._db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
 
     def get_json(self, keys: Iterable[str]) -> dict[str, Any]:

@@ -4,13 +4,24 @@ import polars as pl
 
 from howhard.data.runs import Run
 from howhard.report import charts
-from howhard.report.parts import Example, Examples, Figure, ItemTable, Note, Page, Section
+from howhard.report.parts import (
+    Block,
+    Example,
+    Examples,
+    Figure,
+    ItemTable,
+    Note,
+    Page,
+    Section,
+    Text,
+)
 from howhard.report.wording import count, excerpt, listing, percent
 
 _EXAMPLES = 3
 _MOST_LEVELS_WITH_EXAMPLES = 12
 # With fewer texts than this, one level for all of them is no cause for doubt.
 _ENOUGH_TO_DOUBT = 10
+_NEARLY_ALL = 0.95
 
 
 def findings(run: Run) -> list[str]:
@@ -27,8 +38,11 @@ def findings(run: Run) -> list[str]:
             f"No rating for {count(summary['n_missing'], 'text')}, most often because "
             f"{summary['why_missing']}."
         )
-    if len(used) == 1 and rated >= _ENOUGH_TO_DOUBT:
-        sentences.append("Every text got the same level, so this model may not be able to judge.")
+    if rated >= _ENOUGH_TO_DOUBT and max(used.values()) >= _NEARLY_ALL * rated:
+        every = "Every" if len(used) == 1 else "Nearly every"
+        sentences.append(
+            f"{every} text got the same level, so this model may not be able to judge."
+        )
     elif len(used) > 1:
         sentences.append("Give this run to `howhard audit` to find the ratings to check first.")
     return sentences
@@ -49,12 +63,12 @@ def page(run: Run) -> Page:
     )
     caution = Note("These are one model's ratings. No person has checked them.")
     scored = run.items["logprob"].is_not_null().any()
-    table = ItemTable(run.items, ["item_id", "text", "rating", *["logprob"] * scored])
+    table = ItemTable(run.items, ["rating", "text", *["logprob"] * scored, "item_id"])
+    chosen = "that the model placed most surely" if scored else "that come first"
+    examples: list[Block] = [Text(f"The texts {chosen} at each level."), _examples(run)]
     sections = [
         Section("Levels", [spread, caution] if used else []),
-        Section(
-            "Examples", [_examples(run)] if 0 < len(used) <= _MOST_LEVELS_WITH_EXAMPLES else []
-        ),
+        Section("Examples", examples if 0 < len(used) <= _MOST_LEVELS_WITH_EXAMPLES else []),
         Section("All texts", [table]),
     ]
     return Page("Difficulty ratings", figures, sections)

@@ -1,6 +1,7 @@
 """The default encoder: all-MiniLM-L6-v2 on ONNX Runtime, which needs no PyTorch."""
 
 import os
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -18,17 +19,20 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WINDOW = 256
 # Small batches stay in the processor's cache.
 BATCH_TOKENS = 256
+# Rounding errors average out over a text's tokens, so texts this short are computed exactly.
+EXACT_TOKENS = 14
+
+_loading = threading.Lock()
 
 
 class MiniLM:
     """English sentence vectors, 384 wide. Files are fetched when the first text is encoded."""
 
     name = "minilm"
-    cache_key = f"{REPO}@{REVISION}/int8"
+    cache_key = f"{REPO}@{REVISION}/int8 above {EXACT_TOKENS}"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Return the mean token vector of each text."""
-        tokenizer, session = _load()
 
         def forward(ids: Ints) -> Vectors:
             inputs = {
@@ -36,11 +40,13 @@ class MiniLM:
                 "attention_mask": np.ones_like(ids),
                 "token_type_ids": np.zeros_like(ids),
             }
+            with _loading:
+                session = _session(exact=ids.shape[1] <= EXACT_TOKENS)
             means: Vectors = session.run(["last_hidden_state"], inputs)[0].mean(axis=1)
             return means
 
         return encode_in_windows(
-            texts, tokenizer, forward, batch_tokens=BATCH_TOKENS, threads=_threads()
+            texts, _tokenizer(), forward, batch_tokens=BATCH_TOKENS, threads=_threads()
         )
 
 
@@ -49,23 +55,34 @@ def _threads() -> int:
     return max(1, int(limit)) if limit.isdecimal() else os.cpu_count() or 1
 
 
+def _file(name: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    with fetching(REPO, EncoderUnavailable):
+        return hf_hub_download(REPO, name, revision=REVISION)
+
+
 @cache
-def _load() -> tuple[Any, Any]:
+def _tokenizer() -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(_file("tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(WINDOW)
+    return tokenizer
+
+
+@cache
+def _session(*, exact: bool) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
 
     from howhard.models.encoders.quantise import quantised
 
-    with fetching(REPO, EncoderUnavailable):
-        tokenizer = Tokenizer.from_file(hf_hub_download(REPO, "tokenizer.json", revision=REVISION))
-        weights = hf_hub_download(REPO, "onnx/model.onnx", revision=REVISION)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(WINDOW)
+    weights = _file("onnx/model.onnx")
     options = onnxruntime.SessionOptions()
     # A batch to a thread scales better than several threads to a batch.
     options.intra_op_num_threads = 1
-    return tokenizer, onnxruntime.InferenceSession(
-        quantised(weights), options, providers=["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(
+        weights if exact else quantised(weights), options, providers=["CPUExecutionProvider"]
     )
