@@ -29,7 +29,7 @@ __all__ = ["findings", "page"]
 _CARDS, _OPEN_CARDS = 10, 3
 _DRAWN_MODELS = 15
 _FLAGS = {
-    "suspect_key": "The responses fit a wrong answer key better than a sound one.",
+    "suspect_key": "Its responses look like those to a wrong key, or it is a rare all_wrong.",
     "all_wrong": "No model gets it right. It may be harder than its difficulty says.",
     "nearly_all_wrong": "At most 5% of responses are right.",
     "all_right": "Every model gets it right. It may be easier than its difficulty says.",
@@ -66,7 +66,7 @@ def _figures(summary: Summary) -> list[Figure]:
         Figure("Models", f"{models:,}", f"{effective:,} effective" if effective < models else ""),
     ]
     if chance := summary["chance"]:
-        level = f"chance is {percent(chance['level'])}"
+        level = f"{'if ' * chance['assumed']}chance is {percent(chance['level'])}"
         figures.append(Figure("Above chance", f"{chance['models_above']:,}", level))
     for part, what in (("item", "difficulty"), ("model", "ability")):
         if (reliability := summary[f"{part}_reliability"]) is not None:
@@ -83,7 +83,7 @@ def _keys(run: Run) -> list[Block]:
     about = Text(
         "A sound item is answered better by stronger models. One with a wrong key is marked right "
         "only when a model errs. These items look more like the second, the most suspect first. "
-        "An ambiguous question or a faulty grader looks the same, so read each before you change it."
+        "An ambiguous question or a faulty grader looks the same, so read each one first."
     )
     if not run.summary["columns"]["text"]:
         shown = ["item_id", "suspicion", "accuracy_weak", "accuracy_strong", "n"]
@@ -171,7 +171,7 @@ def _models(run: Run) -> list[Block]:
 
 def _pool(summary: Summary) -> list[str]:
     points = []
-    if not summary["chance"]:
+    if not summary["chance"] or summary["chance"]["assumed"]:
         points.append(
             "The chance of a lucky guess is not known. If these are multiple-choice questions, "
             "give their options with --items, or --chance, to see which models beat guessing."
@@ -251,5 +251,5 @@ def _method(summary: Summary) -> list[Block]:
         "if the 95% interval of their gap leaves out zero, on new items like these.",
     ]
     if summary["chance"]:
-        steps.append("A model beats chance by a binomial test, at a false discovery rate of 1%.")
+        steps.append("A model beats chance by a binomial test, at a false discovery rate of 2.5%.")
     return [Bullets(steps)]

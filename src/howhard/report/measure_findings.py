@@ -11,6 +11,7 @@ from howhard.report.wording import count, excerpt, listing, number, percent
 Summary = Mapping[str, Any]
 IRT_NAMES = {"rasch": "Rasch", "2pl": "2PL"}
 _NAMED = 3
+_MANY_NEGATIVE, _WEAK_RELIABILITY = 0.2, 0.5
 
 
 def findings(run: Run) -> list[str]:
@@ -21,6 +22,7 @@ def findings(run: Run) -> list[str]:
         _scale(run),
         *summary["responses"]["notes"],
         _gaps(summary),
+        _slopes(summary),
         chance(summary),
         differences(run),
         keys(run),
@@ -42,27 +44,40 @@ def suspects(run: Run) -> pl.DataFrame:
 
 
 def chance(summary: Summary) -> str | None:
-    """How many models beat guessing, where its chance is known."""
+    """How many models beat guessing, where its chance is known or the scores suggest it."""
     if not (figures := summary["chance"]):
         return None
     above, rest = figures["models_above"], figures["models_at_chance"]
-    level = f"chance ({percent(figures['level'])}"
-    partly = figures["items"] < summary["measured_items"]
-    level += f" on the {count(figures['items'], 'item')} with options)" if partly else ")"
-    if not above:
-        return (
-            f"No model beats {level}: the pool is wholly at chance, so the difficulties reflect "
-            "luck and habits of guessing, not knowledge."
-        )
+    level = percent(figures["level"])
+    if figures["items"] < summary["measured_items"]:
+        level += f" on the {count(figures['items'], 'item')} with options"
+    beat = (
+        f"{f'{above:,}' if above else 'none'} {'beat' if above > 1 else 'beats'} chance ({level})"
+    )
     if not rest:
-        return f"Every model beats {level}."
-    if rest > above:
+        return f"{'Every' if above > 1 else 'The'} model beats chance ({level})."
+    if not figures["guessing"]:
         return (
-            f"Most models are at chance: {rest:,} of {rest + above:,} do no better than guessing, "
-            f"and only {above:,} beat {level}. The difficulties mostly reflect habits of guessing; "
-            "measure those that beat it on their own."
+            f"Of {count(rest + above, 'model')}, {beat}. There are too few items to be sure of "
+            f"the other {rest:,}, whose accuracy is {percent(figures['accuracy_at_chance'])}."
         )
-    return f"{above:,} of {rest + above:,} models beat {level}; {rest:,} do not."
+    if rest <= above:
+        return f"Of {rest + above:,} models, {beat}; the rest ({rest:,}) may only be guessing."
+    if above:
+        sentence = (
+            f"most models are at chance: {rest:,} of {rest + above:,} do no better than guessing, "
+            f"and only {beat}. The difficulties mostly reflect habits of guessing, so measure "
+            "the better models on their own."
+        )
+    else:
+        sentence = (
+            f"the pool is wholly at chance: no model does better than guessing ({level}), so the "
+            "difficulties reflect luck and habit, not knowledge."
+        )
+    if figures["assumed"]:
+        options = round(1 / figures["level"])
+        return f"If these questions have {options} options, as the scores suggest, {sentence}"
+    return sentence[0].upper() + sentence[1:]
 
 
 def differences(run: Run) -> str | None:
@@ -86,10 +101,11 @@ def differences(run: Run) -> str | None:
     )
 
 
-def keys(run: Run) -> str:
+def keys(run: Run) -> str | None:
     """Which answer keys look wrong."""
     if not run.summary["keys_checked"]:
-        return "Answer keys were not checked: that takes several models that clearly differ."
+        reason = "Answer keys were not checked: that takes three or more models, most above chance."
+        return None if run.summary["settings"]["anchor"] else reason
     found = suspects(run)
     if found.is_empty():
         return "No answer key looks wrong."
@@ -104,12 +120,14 @@ def enough_models(summary: Summary) -> str | None:
     """Whether the difficulties are reliable, and how many more models would make them so."""
     if summary["settings"]["anchor"]:
         return None
-    if summary["item_reliability"] is None:
+    if not summary["models_disagree"]:
+        cause = "With one model" if summary["measured_models"] == 1 else "As all models agree"
         return (
-            "One model shows only which items it got right. Measure five or more, or give --anchor."
-            if summary["measured_models"] == 1
-            else None
+            f"{cause}, the difficulties say only which items were right and which wrong. "
+            "Measure five or more models that differ, or give --anchor."
         )
+    if summary["item_reliability"] is None:
+        return None
     reliability = f"the difficulties have a reliability of {number(summary['item_reliability'])}"
     more = summary["more_models_needed"]
     if more is None:
@@ -121,16 +139,10 @@ def enough_models(summary: Summary) -> str | None:
         )
     else:
         sentence = f"There are enough models: {reliability}."
-    if summary["effective_models"] < summary["measured_models"]:
-        repeats = summary["duplicates"]
-        sentence += (
-            (
-                f" {count(repeats, 'model is a duplicate', 'models are duplicates')} of another; with"
-                if repeats
-                else " With"
-            )
-            + f" copies and near-copies merged, the effective count is {summary['effective_models']:,}."
-        )
+    if (effective := summary["effective_models"]) < summary["measured_models"]:
+        if repeats := summary["duplicates"]:
+            sentence += f" {count(repeats, 'model is a duplicate', 'models are duplicates')}."
+        sentence += f" With copies and near-copies merged, the effective count is {effective:,}."
     return sentence
 
 
@@ -156,11 +168,12 @@ def _scale(run: Run) -> str:
             f"{count(summary['anchored_items'], 'item')} whose parameters were held fixed."
         ) + (f" Measured {count(new, 'new item')} on that scale." if new else "")
     difficulty = run.items["difficulty"].drop_nulls().sort()
+    low, high = number(difficulty[0]), number(difficulty[-1])
+    span = f"is {low}" if low == high else f"runs from {low} to {high}"
     return (
         f"Measured {count(summary['measured_items'], 'item')} from the responses of {models} "
-        f"({IRT_NAMES[settings['irt']]}). Difficulty runs from {number(difficulty[0])} to "
-        f"{number(difficulty[-1])} {summary['units']['difficulty']}, with a typical standard "
-        f"error of {number(summary['median_difficulty_se'])}."
+        f"({IRT_NAMES[settings['irt']]}). Difficulty {span} {summary['units']['difficulty']}, "
+        f"with a typical standard error of {number(summary['median_difficulty_se'])}."
     )
 
 
@@ -178,6 +191,28 @@ def _gaps(summary: Summary) -> str | None:
             "repeated attempts count for less than separate responses."
         )
     return " ".join(sentences)
+
+
+def _slopes(summary: Summary) -> str | None:
+    if not (slopes := summary["discrimination"]):
+        return None
+    if slopes["negative"] > _MANY_NEGATIVE * summary["measured_items"]:
+        return (
+            f"The 2PL gives {count(slopes['negative'], 'item')} a negative discrimination, so its "
+            "ability follows something other than skill, such as a habit of guessing. "
+            "Use --irt rasch."
+        )
+    if slopes["at_limit"]:
+        return (
+            f"The discrimination of {count(slopes['at_limit'], 'item')} stopped at its limit: the "
+            "models fall into camps that answer alike, which distorts the 2PL. Prefer --irt rasch."
+        )
+    if (slopes["reliability"] or 0) < _WEAK_RELIABILITY:
+        return (
+            f"The discriminations have a reliability of only {number(slopes['reliability'])}, so "
+            "these responses add little to what --irt rasch would show."
+        )
+    return None
 
 
 def _little_use(run: Run) -> str | None:

@@ -16,7 +16,7 @@ _ROWS_OF_POINTS = 4
 
 def items_against_models(run: Run) -> list[Block]:
     """Where the items lie among the models. The run needs `difficulty`, and a table `models`."""
-    difficulty = run.items["difficulty"].drop_nulls()
+    difficulty = run.items["difficulty"].drop_nulls().round(4)
     models = run.tables["models"].drop_nulls("ability").sort("ability", maintain_order=True)
     title = f"Difficulty and ability ({run.summary['units']['difficulty']})"
     caption = (
@@ -26,7 +26,7 @@ def items_against_models(run: Run) -> list[Block]:
     if models.height <= _NAMED_MODELS:
         chart = _with_named_models(difficulty, models, title, caption)
     else:
-        series = {"Items": difficulty, "Models": models["ability"]}
+        series = {"Items": difficulty, "Models": models["ability"].round(4)}
         chart = charts.histograms(series, x_title=title, mirrored=True, caption=caption)
     return [Text(_coverage(difficulty, models)), chart]
 

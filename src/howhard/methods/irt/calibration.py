@@ -206,9 +206,8 @@ class Calibration:
         """Put other items on this scale, and say whether their fit converged."""
         ability, sd = abilities.value / self.ability_sd, abilities.se / self.ability_sd
         bands = Bands.of(counts, ability, sd**2, _FINE_BANDS)
-        slope = float(np.median(self.curves.slope))
         curves, converged = fit_curves(
-            bands, slope, slopes=self.has_slopes, item_prior=self.item_prior
+            bands, self.curves, slopes=self.has_slopes, item_prior=self.item_prior
         )
         new = self.of(item_ids, curves, item_prior=self.item_prior)
         # The error that all the abilities share moves every new item with it.

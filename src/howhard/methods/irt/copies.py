@@ -89,10 +89,10 @@ def _near_pairs(words: NDArray[np.uint64], variance: Floats, surprise: float) ->
 
 
 def _first_of_component(pairs: Ints, size: int) -> Ints:
-    if not pairs.size:
-        return np.arange(size)
-    from scipy.sparse import coo_array, csgraph
-
-    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(size, size))
-    labels = csgraph.connected_components(graph, directed=False)[1]
-    return np.asarray(np.unique(labels, return_index=True)[1][labels])
+    """SciPy's routine would take ten times as long to import as the whole fit does to run."""
+    first = np.arange(size)
+    while ((ends := first[pairs])[0] != ends[1]).any():
+        np.minimum.at(first, ends.max(axis=0), ends.min(axis=0))
+        while not np.array_equal(first, first[first]):
+            first = first[first]
+    return first

@@ -113,19 +113,29 @@ class Counts:
         models, items = self.shape
         return np.full(items, float(models)) if self.attempts is None else total(self.attempts, 0)
 
+    @cached_property
+    def has_disagreement(self) -> bool:
+        """Whether any item's responses are neither all right nor all wrong."""
+        return bool(((self.item_correct > 0) & (self.item_correct < self.item_attempts)).any())
+
     def over_items(self, values: Floats) -> Floats:
         if self.attempts is None:
             return np.atleast_2d(values.sum(axis=0))
+        if _rows_agree(values):
+            return np.outer(self.model_attempts, values[0])
         return self._product(self._attempts, values)
 
     def over_models(self, values: Floats) -> Floats:
         if self.attempts is None:
             return np.atleast_2d(values.sum(axis=0))
+        if _rows_agree(values):
+            return np.outer(self.item_attempts, values[0])
         return self._product(self._attempts.T, values)
 
     def model_scores(self, slope: Floats) -> Floats:
-        shared = bool((slope == slope[0]).all())
-        return self.model_correct * float(slope[0]) if shared else self._product(self._right, slope)
+        if _rows_agree(slope):
+            return self.model_correct * float(slope[0])
+        return self._product(self._right, slope)
 
     def item_scores(self, abilities: Floats) -> Floats:
         """Sum the abilities over each item's right answers."""
@@ -189,6 +199,10 @@ def total(matrix: Matrix, axis: int) -> Floats:
         return np.asarray(matrix.sum(axis=axis, dtype=np.float64))
     ones = np.ones(matrix.shape[axis])
     return np.asarray(matrix @ ones if axis else ones @ matrix)
+
+
+def _rows_agree(values: Floats) -> bool:
+    return np.array_equal(values[0], values[-1]) and bool((values == values[0]).all())
 
 
 def _distinct(totals: Floats) -> tuple[Floats, Ints, Floats]:

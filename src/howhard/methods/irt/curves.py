@@ -84,6 +84,12 @@ class Curves:
     def without_uncertainty(self) -> Self:
         return self.known(self.intercept, self.slope)
 
+    def with_slopes_between(self, least: float, most: float) -> Self:
+        """Turn any curve whose slope is outside the bounds about its pivot."""
+        slope = np.clip(self.slope, least, most)
+        intercept = self.intercept + (self.slope - slope) * self.pivot
+        return replace(self, intercept=intercept, slope=slope)
+
     def rescaled(self, origin: float, unit: float) -> Self:
         """The same curves as functions of ``(z - origin) / unit``."""
         return replace(

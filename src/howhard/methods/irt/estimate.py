@@ -21,10 +21,14 @@ from howhard.methods.irt.uncertainty import Coupling, coupling
 
 _MANY_ITEMS, _MANY_MODELS = 100, 30
 _NARROW_VARIANCE = 0.02
-_LOOSE_TOLERANCE, _TIGHT_TOLERANCE = 1e-3, 1e-5
+_LOOSE_TOLERANCE, _TIGHT_TOLERANCE = 5e-3, 1e-5
 _LONGEST_STEP = 1.5
+_BORROWED_ITEMS = 10
+_FARTHEST_PIVOT = 20.0
 # Bounds on the standard deviation of ability in logits, which perfect patterns push to the limits.
 _LEAST_SPREAD, _MOST_SPREAD = 0.01, 10.0
+_USUAL_SPREAD = 1.5
+STEEPEST_SLOPE = 20.0
 
 
 @dataclass(frozen=True)
@@ -85,29 +89,30 @@ def marginal_loglik(evidence: Evidence, curves: Curves, grid: Grid | None = None
 
 
 def fit_curves(
-    bands: Bands, slope: float, *, slopes: bool, item_prior: bool
+    bands: Bands, known: Curves, *, slopes: bool, item_prior: bool
 ) -> tuple[Curves, bool]:
-    """Fit items to abilities that are already known, and say whether that converged.
-
-    `slope` is shared by all items, or with `slopes` only where each item's starts.
-    """
+    """Fit new items to abilities on the scale of the `known` ones; say whether that converged."""
     correct, attempts = bands.correct.T.astype(np.float64), bands.attempts.T.astype(np.float64)
     scores = np.array([correct.sum(axis=1), correct @ bands.ability])[: 1 + slopes]
-    weight = np.ones(len(correct))
+    slope, tried, old = float(np.median(known.slope)), attempts.sum(axis=1), known.slope.size
+    # The known items steady the prior of a few new ones, and give way to many.
+    weight = np.append(np.ones(len(correct)), np.full(old, min(_BORROWED_ITEMS / old, 1)))
 
     def update(state: Floats) -> tuple[Floats, Floats]:
         curves = Curves(*state)
-        prior = (ItemPrior.learned if item_prior else ItemPrior.vague)(
-            curves, weight, slopes=slopes
-        )
-        seen = curves if item_prior else curves.without_uncertainty()
-        values = seen.at(bands.ability, bands.ability_variance)
+        if item_prior:
+            prior = ItemPrior.learned(curves.joined(known), weight, tried.mean(), slopes=slopes)
+        else:
+            prior = ItemPrior.vague(curves.joined(known), weight, slopes=slopes)
+            curves = curves.without_uncertainty()
+        values = curves.at(bands.ability, bands.ability_variance)
         curves = _improve(curves, prior, scores, attempts, bands.ability, values)
+        curves = curves.with_slopes_between(-STEEPEST_SLOPE, STEEPEST_SLOPE)
         return curves.stacked(), _sharpness(curves)
 
-    tried = attempts.sum(axis=1)
     intercept = _log_odds(scores[0], tried) - slope * (attempts @ bands.ability) / tried
-    solution = solve(update, Curves.known(intercept, slope * weight).stacked(), _TIGHT_TOLERANCE)
+    start = Curves.known(intercept, np.full(intercept.size, slope))
+    solution = solve(update, start.stacked(), _TIGHT_TOLERANCE)
     return Curves(*solution.state), solution.converged
 
 
@@ -138,6 +143,7 @@ def _improve(
     pivot, slope_variance, slope_step = np.zeros((3, level_precision.size))
     if prior.has_slopes:
         pivot = (moments[1] + precision[0, 1]) / level_precision
+        pivot = np.clip(pivot, -_FARTHEST_PIVOT, _FARTHEST_PIVOT)
         slope_precision = moments[2] + precision[1, 1] - level_precision * pivot**2
         slope_variance = 1 / np.maximum(slope_precision, 1 / prior.covariance[1, 1])
         slope_step = slope_variance * (gradient[1] - pivot * gradient[0])
@@ -174,7 +180,7 @@ class _Em:
             scores.append(self.counts.item_scores(found.mean))
         nodes, prior = found.grid.nodes, self.prior(curves)
         curves = _improve(curves, prior, np.array(scores), attempts, nodes, found.values)
-        curves = curves.rescaled(*self._population(found))
+        curves = curves.rescaled(*self._population(found, float(curves.slope[0])))
         return self._curves(curves.stacked()).stacked(), _sharpness(curves)
 
     def settle(self, state: Floats) -> tuple[Curves, Posterior]:
@@ -185,25 +191,28 @@ class _Em:
         return curves, self._posterior(curves)
 
     def prior(self, curves: Curves) -> ItemPrior:
-        make = ItemPrior.learned if self.item_prior else ItemPrior.vague
-        return make(curves, self.evidence.item_weight, slopes=self.slopes)
+        counts, weight = self.counts, self.evidence.item_weight
+        if not self.item_prior:
+            return ItemPrior.vague(curves, weight, slopes=self.slopes)
+        if not counts.has_disagreement:
+            accuracy = counts.item_correct / counts.item_attempts
+            return ItemPrior.assumed(float(_log_odds(accuracy.sum(), np.array(accuracy.size))))
+        return ItemPrior.learned(curves, weight, counts.item_attempts.mean(), slopes=self.slopes)
 
     def seen(self, curves: Curves) -> Curves:
         """The curves as the likelihood sees them."""
         return curves if self.item_prior else curves.without_uncertainty()
 
     def _curves(self, state: Floats) -> Curves:
-        curves = Curves(*state)
-        least = -2 * _MOST_SPREAD if self.slopes else _LEAST_SPREAD
-        most = 2 * _MOST_SPREAD if self.slopes else _MOST_SPREAD
-        return replace(curves, slope=np.clip(curves.slope, least, most))
+        bounds = (-STEEPEST_SLOPE, STEEPEST_SLOPE) if self.slopes else (_LEAST_SPREAD, _MOST_SPREAD)
+        return Curves(*state).with_slopes_between(*bounds)
 
     def _posterior(self, curves: Curves) -> Posterior:
         found = posterior(self.evidence, self.seen(curves), self.grid)
         self.grid = found.grid
         return found
 
-    def _population(self, found: Posterior) -> tuple[float, float]:
+    def _population(self, found: Posterior, spread: float) -> tuple[float, float]:
         """The abilities' mean and standard deviation, which the next step makes 0 and 1."""
         weight = self.evidence.model_weight
         models = weight.sum()
@@ -213,10 +222,12 @@ class _Em:
             return mean, 1.0
         if self.slopes:
             return mean, np.sqrt((scatter + weight @ found.variance) / models)
-        # MacKay's form of the update is quick even where ability explains little. The added 1 pays
-        # for the estimated mean, and so keeps the spread of a few similar models above zero.
+        # MacKay's form of the update is quick even where ability explains little.
         explained = max(weight @ (1 - found.variance), 1e-9)
-        return mean, np.clip(np.sqrt((scatter + self.item_prior) / explained), 0.5, 2.0)
+        if self.item_prior:
+            # A gamma prior of shape 2 keeps the spread of a few models off zero and infinity.
+            scatter, explained = scatter + 1, explained + spread / _USUAL_SPREAD
+        return mean, np.clip(np.sqrt(scatter / explained), 0.5, 2.0)
 
 
 def _is_well_determined(counts: Counts) -> bool:

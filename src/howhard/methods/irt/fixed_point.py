@@ -60,4 +60,7 @@ def _extrapolate(history: deque[tuple[Floats, Floats]], sharpness: Floats) -> Fl
     gram += np.diag(1e-9 * np.diag(gram) + 1e-300)
     shares = np.linalg.solve(gram, differences @ (change * sharpness).ravel())
     leap = sum(share * (old - updated) for share, (old, _) in zip(shares, earlier, strict=True))
+    if np.sum((change + leap) * change * sharpness**2) < 0:
+        # The changes cancel behind us, at a point that the updates are leaving.
+        return updated
     return np.asarray(updated + leap / max(1.0, np.abs(leap).max() / _LONGEST_LEAP))

@@ -20,6 +20,7 @@ _FEWEST_NODES, _MOST_NODES = 16, 256
 # The trapezoid rule's error on a normal density is 2 exp(-2 pi^2 / 1.25^2), or 7e-6.
 _STEP_IN_SDS = 1.25
 _SPARE = 1.1
+_WIDEST_LOGITS = 250.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Grid:
 
     @classmethod
     def covering(cls, low: float, high: float, steepest: float, information: float) -> Self:
-        """A grid from `low` to `high`, with room for the slopes and information to grow a little."""
+        """A grid from `low` to `high`, with a little room for slopes and information to grow."""
         middle, half = (low + high) / 2, (high - low) / 2
         steepest = max(steepest * _SPARE, 0.1)
         # A logistic curve has poles at i pi / slope, which set how fast interpolation converges.
@@ -64,6 +65,12 @@ class Grid:
     @property
     def step(self) -> float:
         return float(self.points[1] - self.points[0])
+
+    @property
+    def is_at_its_limit(self) -> bool:
+        """Whether a wider grid could no longer follow the curves."""
+        low, high = self.span
+        return (high - low) * self.steepest > _WIDEST_LOGITS
 
     def resolves(self, steepest: float, information: float) -> bool:
         """Whether the grid is fine enough for such slopes, and for a model so well measured."""

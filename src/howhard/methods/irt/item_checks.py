@@ -38,14 +38,15 @@ class ItemChecks:
     information: Table
 
     @classmethod
-    def of(cls, bands: Bands, curves: Curves, *, partial_credit: bool) -> Self:
+    def of(cls, bands: Bands, curves: Curves, *, partial_credit: bool, check_keys: bool) -> Self:
         residuals = _Residuals(bands, curves)
         infit, infit_sd, outfit = residuals.mean_squares()
         if partial_credit:
             # Mean squares presume scores of 0 or 1.
             infit = outfit = np.full(infit.size, np.nan)
         slope, slope_se = residuals.own_slopes()
-        typical, odds = np.median(curves.slope), suspicion(bands, curves)
+        typical = np.median(curves.slope)
+        odds = suspicion(bands, curves) if check_keys else np.full(slope.size, np.nan)
         accuracy, enough = residuals.accuracy, residuals.responses >= FEWEST_RESPONSES
         columns = {
             "suspicion": odds,
@@ -56,8 +57,10 @@ class ItemChecks:
             "outfit": np.where(enough, outfit, np.nan),
         }
         flat = slope < np.minimum(_FLAT * typical, typical - _CLEAR_SDS * slope_se)
+        unsolved = enough & (accuracy == 0)
+        stands_out = unsolved & (check_keys and unsolved.mean() <= 1 - _NEARLY_ALL)
         flags = {
-            "suspect_key": odds > 0,
+            "suspect_key": (odds > 0) | stands_out,
             "all_wrong": accuracy == 0,
             "nearly_all_wrong": enough & (accuracy > 0) & (accuracy <= 1 - _NEARLY_ALL),
             "all_right": accuracy >= 1,

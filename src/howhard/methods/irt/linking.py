@@ -1,5 +1,7 @@
 """Whether shared items tie all models to one scale, and how tightly."""
 
+import math
+
 import numpy as np
 
 from howhard.arrays import Ints
@@ -7,6 +9,7 @@ from howhard.methods.irt.counts import Counts
 
 _POWER_STEPS = 5
 _LOOSE = 0.5
+_UNLUCKY_START = 0.01
 
 
 def linked_groups(counts: Counts) -> tuple[Ints, Ints]:
@@ -37,12 +40,16 @@ def is_tightly_linked(counts: Counts) -> bool:
         return True
     per_model, per_item = counts.model_attempts[:, None], counts.item_attempts[:, None]
     mode = np.random.default_rng(0).normal(size=per_item.shape)
-    persistence = 0.0
+    persistence, bound = 0.0, math.sqrt(mode.size) / _UNLUCKY_START
     for _ in range(_POWER_STEPS):
         mode -= np.average(mode, weights=per_item)
         mode /= max(np.sqrt(np.sum(per_item * mode**2)), 1e-30)
         mode = counts.over_models(counts.over_items(mode) / per_model) / per_item
         persistence = float(np.sqrt(np.sum(per_item * mode**2)))
+        # A slow mode holds about 1 / sqrt(items) of a random start, and would have kept this up.
+        bound *= persistence / _LOOSE
+        if bound < 1:
+            return True
     return persistence < _LOOSE
 
 

@@ -1,4 +1,4 @@
-"""What the pool of models can show: who beats chance, who differs, and whether it is enough."""
+"""What the pool of models can show: who really differs, and whether there are enough."""
 
 import math
 from dataclasses import dataclass
@@ -6,40 +6,23 @@ from typing import Self
 
 import numpy as np
 
-from howhard.arrays import Bools, Floats, Ints
+from howhard.arrays import Floats, Ints
 from howhard.methods.irt.calibration import Measured
-from howhard.methods.irt.counts import Counts
 from howhard.stats.proportions import Z95
 
-FALSE_DISCOVERY_RATE = 0.01
-GOOD_RELIABILITY = 0.9
+_GOOD_RELIABILITY = 0.9
 _LEAST_RELIABILITY = 0.05
+_ONE_SIDED_Z95 = 1.645
 _EXACT_ERRORS = 200
 _ERROR_STEP = math.log(1.05)
-
-
-def above_chance(counts: Counts, chance: Floats) -> tuple[Bools, Bools]:
-    """Which models answered items whose `chance` is known, and which of them beat guessing there.
-
-    One-sided binomial tests, held to a false discovery rate by Benjamini and Hochberg's rule.
-    """
-    from scipy.special import betainc
-
-    known = np.isfinite(chance).astype(np.float64)
-    sums = counts.over_items(np.column_stack([known, np.nan_to_num(chance)]))
-    tried, guessed = np.broadcast_to(sums, (counts.shape[0], 2)).T
-    correct, tested = counts.model_scores(known), tried > 0
-    ahead = correct > guessed
-    p = np.ones(tested.size)
-    p[ahead] = betainc(correct[ahead], (tried - correct + 1)[ahead], guessed[ahead] / tried[ahead])
-    rising = np.sort(p[tested])
-    passing = rising[rising <= FALSE_DISCOVERY_RATE * np.arange(1, rising.size + 1) / rising.size]
-    return tested, p <= passing.max(initial=-1)
 
 
 @dataclass(frozen=True)
 class Standing:
     """How the models compare. Two differ if the 95% interval of their gap leaves out 0.
+
+    As in Fisher's protected test, none differs unless the pool as a whole is more spread than
+    luck explains.
 
     Attributes
     ----------
@@ -54,11 +37,14 @@ class Standing:
     tier: Ints
 
     @classmethod
-    def of(cls, ability: Measured) -> Self:
+    def of(cls, ability: Measured, reliability: float | None) -> Self:
+        if not _is_above_zero(reliability, ability.value.size):
+            nobody = np.zeros(ability.value.size, dtype=np.int64)
+            return cls(nobody, nobody, nobody + 1)
         order = np.argsort(ability.value, kind="stable")
         value, se = ability.value[order], ability.se[order]
         if se.size > _EXACT_ERRORS:
-            # Rounding errors up leaves few distinct ones, so pairs are counted without being formed.
+            # Rounded up, the errors take few values, so pairs can be counted without forming them.
             se = np.exp(np.ceil(np.log(se) / _ERROR_STEP) * _ERROR_STEP)
         better, worse = np.zeros((2, se.size), dtype=np.int64)
         levels, level_of = np.unique(se, return_inverse=True)
@@ -75,13 +61,22 @@ class Standing:
         return float(self.better.sum() / math.comb(models, 2)) if models > 1 else None
 
 
+def _is_above_zero(reliability: float | None, size: int) -> bool:
+    """A chi-square test at the 5% level, by Wilson and Hilferty's approximation."""
+    if reliability is None:
+        return False
+    spread = math.sqrt(2 / (9 * (size - 1)))
+    return 1 - reliability < (1 - spread**2 + _ONE_SIDED_Z95 * spread) ** -3
+
+
 def _tiers(falling: Floats, se: Floats) -> Ints:
-    tiers, tier, best, best_se = [], 1, falling[0], se[0]
-    for value, error in zip(falling.tolist(), se.tolist(), strict=True):
-        if best - value > Z95 * math.hypot(best_se, error):
-            tier, best, best_se = tier + 1, value, error
-        tiers.append(tier)
-    return np.array(tiers)
+    tiers, best = np.zeros(falling.size, dtype=np.int64), 0
+    while True:
+        tiers[best] = 1
+        below = falling[best] - falling[best:] > Z95 * np.sqrt(se[best] ** 2 + se[best:] ** 2)
+        if not below.any():
+            return np.cumsum(tiers)
+        best += int(below.argmax())
 
 
 def reliability(estimates: Floats, variance: Floats, prior_variance: float) -> float | None:
@@ -96,5 +91,5 @@ def models_needed(reliability: float | None, models: int) -> int | None:
     """How many more models would make the difficulties reliable, by Spearman and Brown."""
     if reliability is None or reliability < _LEAST_RELIABILITY:
         return None
-    factor = GOOD_RELIABILITY / (1 - GOOD_RELIABILITY) * (1 - reliability) / reliability
+    factor = _GOOD_RELIABILITY / (1 - _GOOD_RELIABILITY) * (1 - reliability) / reliability
     return max(math.ceil(models * (factor - 1)), 0)

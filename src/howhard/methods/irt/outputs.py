@@ -14,11 +14,13 @@ from howhard.methods.irt import model_checks
 from howhard.methods.irt.calibration import Calibration
 from howhard.methods.irt.copies import Copies
 from howhard.methods.irt.counts import Counts
+from howhard.methods.irt.estimate import STEEPEST_SLOPE
+from howhard.methods.irt.guessing import Guessing
 from howhard.methods.irt.item_checks import ItemChecks
 from howhard.methods.irt.placing import Placement
 from howhard.methods.irt.short_form import ShortForm, short_form
 
-_FEWEST_FOR_RELIABILITY = 2
+_FEWEST_FOR_KEYS = 3
 
 
 @dataclass(frozen=True)
@@ -63,20 +65,20 @@ class Measurement:
         if fitted.has_slopes:
             columns["discrimination"] = spread(fitted.discrimination)
             columns["discrimination_se"] = spread(fitted.discrimination_se)
+            columns["intercept"] = spread(fitted.curves.intercept)
         bands, chosen = self.placement.bands, self._short_form.items
         information = (bands.size / bands.size.sum()).astype(np.float32) @ checks.information
-        by_suspicion = np.argsort(-checks.columns["suspicion"], kind="stable")
+        suspicion = checks.columns["suspicion"]
+        ranks = _places(np.argsort(-suspicion, kind="stable"), suspicion.size)
         columns |= {
             "accuracy": answered(counts.item_correct / counts.item_attempts),
             "n": _whole(np.nan_to_num(answered(counts.item_attempts))),
             "flags": _joined(self._flags),
-            "suspicion": spread(checks.columns["suspicion"]),
-            "suspicion_rank": _whole(spread(np.argsort(by_suspicion) + 1)),
+            "suspicion": spread(suspicion),
+            "suspicion_rank": _whole(spread(np.where(np.isnan(suspicion), np.nan, ranks))),
             **{name: spread(values) for name, values in checks.columns.items()},
             "information": spread(information / fitted.ability_sd**2),
-            "short_form": _whole(
-                spread(_scatter(np.arange(chosen.size) + 1, chosen, information.size))
-            ),
+            "short_form": _whole(spread(_places(chosen, suspicion.size))),
         }
         if self.groups and self._group_count != 1:
             columns["linked_group"] = _whole(answered(self.groups[1]))
@@ -106,8 +108,9 @@ class Measurement:
             "copy_of": first_names(self._copies.original),
             "family": first_names(self._copies.family),
         }
-        if self._above_chance is not None:
-            columns["above_chance"] = pl.Series(self._above_chance, nan_to_null=True).cast(bool)
+        if guessing := self._guessing:
+            above = spread(np.where(guessing.tested, guessing.above, np.nan))
+            columns["above_chance"] = _whole(above).cast(pl.Boolean)
         if self.groups and self._group_count != 1:
             columns["linked_group"] = self.groups[0]
         return pl.DataFrame(columns)
@@ -137,7 +140,9 @@ class Measurement:
             "median_difficulty_se": np.median(self.calibration.difficulty_se),
             "median_ability_se": np.median(ability.se),
             "item_reliability": item_reliability,
-            "model_reliability": model_checks.reliability(ability.value, ability.se**2, unit**2),
+            "model_reliability": self._model_reliability,
+            "discrimination": self._slope_figures(),
+            "models_disagree": placement.counts.has_disagreement,
             "all_wrong_models": np.sum(accuracy == 0),
             "all_right_models": np.sum(accuracy >= 1),
             "duplicates": copies.duplicates,
@@ -146,11 +151,11 @@ class Measurement:
             "se_widening": self._widening,
             "more_models_needed": model_checks.models_needed(item_reliability, effective),
             "repeat_correlation": placement.repeat_correlation,
-            "models_differ": True,
-            "keys_checked": True,
+            "models_differ": self._standing.better.any(),
+            "keys_checked": self._keys_checked,
             "tiers": self._standing.tier.max(),
             "pairs_that_differ": self._standing.share_of_pairs_that_differ,
-            "chance": self._chance_figures(),
+            "chance": self._guessing and self._guessing.figures(),
             "flags": {name: flagged.sum() for name, flagged in self._flags.items()},
             "short_form": {
                 "items": form.items.size,
@@ -163,7 +168,8 @@ class Measurement:
     def _checks(self) -> ItemChecks:
         partial_credit = self.responses.provenance["partial_credit"]
         curves = self.placement.calibration.curves
-        return ItemChecks.of(self.placement.bands, curves, partial_credit=partial_credit)
+        bands, keys = self.placement.bands, self._keys_checked
+        return ItemChecks.of(bands, curves, partial_credit=partial_credit, check_keys=keys)
 
     @cached_property
     def _flags(self) -> dict[str, Bools]:
@@ -194,43 +200,50 @@ class Measurement:
 
     @cached_property
     def _standing(self) -> model_checks.Standing:
-        return model_checks.Standing.of(self.placement.ability)
+        return model_checks.Standing.of(self.placement.ability, self._model_reliability)
 
     @cached_property
-    def _above_chance(self) -> Floats | None:
-        """For each model 1 or 0, or NaN if it answered no item whose chance is known."""
-        placement = self.placement
-        chance = self.chance[placement.items]
-        if np.isnan(chance).all():
-            return None
-        tested, above = model_checks.above_chance(placement.counts, chance)
-        return _scatter(np.where(tested, above, np.nan), placement.models, self.counts.shape[0])
+    def _model_reliability(self) -> float | None:
+        ability = self.placement.ability
+        prior_variance = self.placement.calibration.ability_sd**2
+        return model_checks.reliability(ability.value, ability.se**2, prior_variance)
+
+    @cached_property
+    def _guessing(self) -> Guessing | None:
+        return Guessing.find(self.placement.counts, self.chance[self.placement.items])
+
+    @property
+    def _keys_checked(self) -> bool:
+        """Guessers agree on wrong options by habit, which would look like wrong keys."""
+        guessed = self._guessing and self._guessing.dominates
+        return self.placement.models.size >= _FEWEST_FOR_KEYS and not guessed
 
     @property
     def _group_count(self) -> int | None:
         return int(self.groups[0].max()) if self.groups else None
 
-    def _chance_figures(self) -> dict[str, Any] | None:
-        if self._above_chance is None:
-            return None
-        chance = self.chance[self.placement.items]
-        return {
-            "level": np.nanmean(chance),
-            "items": np.isfinite(chance).sum(),
-            "models_above": np.sum(self._above_chance == 1),
-            "models_at_chance": np.sum(self._above_chance == 0),
-        }
-
     def _item_reliability(self) -> float | None:
         placement, fitted = self.placement, self.calibration
-        if placement.prior_variance is None or placement.models.size < _FEWEST_FOR_RELIABILITY:
+        if placement.prior is None or not placement.counts.has_disagreement:
             return None
         curves, flags = fitted.curves, self._checks.flags
         # Without a prior, an item that all or none get right has an arbitrary estimate.
         kept = fitted.item_prior | ~(flags["all_right"] | flags["all_wrong"])
         variance = (curves.level_sd**2 + (curves.pivot * curves.slope_sd) ** 2)[kept]
-        alone = model_checks.reliability(curves.intercept[kept], variance, placement.prior_variance)
+        prior_variance = placement.prior.covariance[0, 0]
+        alone = model_checks.reliability(curves.intercept[kept], variance, prior_variance)
         return None if alone is None else max(1 - (1 - alone) * self._widening**2, 0)
+
+    def _slope_figures(self) -> dict[str, Any] | None:
+        prior, curves = self.placement.prior, self.calibration.curves
+        if prior is None or not prior.has_slopes:
+            return None
+        variance = self.calibration.discrimination_se**2
+        return {
+            "reliability": model_checks.reliability(curves.slope, variance, prior.covariance[1, 1]),
+            "negative": np.sum(curves.slope < 0),
+            "at_limit": np.sum(np.abs(curves.slope) > 0.99 * STEEPEST_SLOPE),
+        }
 
     def _on_item_rows(self, values: Any) -> Floats:
         rows = self.responses.item_rows[self.placement.items]
@@ -241,6 +254,11 @@ def _scatter(values: Any, positions: Ints, size: int) -> Floats:
     spread = np.full(size, np.nan)
     spread[positions] = values
     return spread
+
+
+def _places(order: Ints, size: int) -> Floats:
+    """Each position's place in `order`, from 1, or NaN."""
+    return _scatter(np.arange(1, order.size + 1), order, size)
 
 
 def _whole(values: Floats) -> pl.Series:

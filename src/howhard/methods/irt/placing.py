@@ -11,6 +11,7 @@ from howhard.methods.irt.bands import Bands, band_sums
 from howhard.methods.irt.calibration import Calibration, Measured
 from howhard.methods.irt.counts import Counts, Matrix
 from howhard.methods.irt.estimate import fit, marginal_loglik
+from howhard.methods.irt.prior import ItemPrior
 
 _FEWEST_FOR_SLOPES = 3
 _LEAST_CORRELATION, _SETTLED_CORRELATION = 0.05, 0.02
@@ -27,8 +28,8 @@ class Placement:
         Their rows and columns among all the responses. Every other field follows these.
     counts
         Their responses, as weighted in the fit.
-    prior_variance
-        Of the items' intercepts; None where the items were not all fitted here.
+    prior
+        Of the items' parameters; None where the items were not all fitted here.
     repeat_correlation
         Between attempts by one model at one item, beyond what ability and difficulty explain.
     """
@@ -42,7 +43,7 @@ class Placement:
     loglik: float
     converged: bool
     iterations: int | None = None
-    prior_variance: float | None = None
+    prior: ItemPrior | None = None
     repeat_correlation: float = 0.0
 
 
@@ -73,12 +74,13 @@ def _fitted(
     item_prior: bool,
 ) -> Placement:
     models, items = (np.flatnonzero(group == 1) for group in groups)
-    if slopes and models.size < _FEWEST_FOR_SLOPES:
-        raise InputError(
-            f"The 2PL needs at least {_FEWEST_FOR_SLOPES} models that share items, and there "
-            f"are {models.size}. Use --irt rasch."
-        )
     counts = counts.take(models, items)
+    if slopes and not (min(counts.shape) >= _FEWEST_FOR_SLOPES and counts.has_disagreement):
+        raise InputError(
+            f"The 2PL needs at least {_FEWEST_FOR_SLOPES} models that share at least as many "
+            f"items, and that differ on some. There are {models.size:,} and {items.size:,}. "
+            "Use --irt rasch."
+        )
     found = fit(counts, slopes=slopes, item_prior=item_prior)
     ids = [item_ids[item] for item in items.tolist()]
     calibration = Calibration.of(ids, found.curves, found.coupling, item_prior=item_prior)
@@ -94,7 +96,7 @@ def _fitted(
         found.loglik,
         found.converged,
         found.iterations,
-        float(found.prior.covariance[0, 0]),
+        found.prior,
     )
 
 

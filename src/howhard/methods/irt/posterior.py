@@ -11,6 +11,7 @@ from howhard.methods.irt.counts import Evidence
 from howhard.methods.irt.curves import Curves, Values
 from howhard.methods.irt.grid import Grid
 
+_FIRST_SPAN = (-5.0, 5.0)
 _TAIL_SDS = 6.0
 _CACHE_CELLS = 2**16
 # Lower log-densities add nothing, and arithmetic that underflows is slow.
@@ -64,15 +65,16 @@ def posterior(evidence: Evidence, curves: Curves, grid: Grid | None = None) -> P
     steepest = float(np.abs(curves.slope).max())
     information = float(evidence.over_items(curves.slope[:, None] ** 2).max()) / 4
     if grid is None or not grid.resolves(steepest, information):
-        grid = Grid.covering(*(grid.span if grid else (-4.5, 4.5)), steepest, information)
+        grid = Grid.covering(*(grid.span if grid else _FIRST_SPAN), steepest, information)
     while True:
         found = _on_grid(evidence, curves, grid)
         reach = _TAIL_SDS * np.sqrt(found.variance) + 2 * grid.step
         lowest, highest = (found.mean - reach).min(), (found.mean + reach).max()
         low, high = grid.span
-        if not (lowest < low or highest > high):
+        if not (lowest < low or highest > high) or grid.is_at_its_limit:
             return found
         margin = (high - low) / 8
+        lowest, highest = max(lowest, 2 * low), min(highest, 2 * high)
         low = lowest - margin if lowest < low else low
         high = highest + margin if highest > high else high
         grid = Grid.covering(low, high, steepest, information)

@@ -135,7 +135,9 @@ def _population_axes(weights: Floats, z: Floats, *, slopes: bool) -> tuple[Float
     eliminating it from the information matrix lengthens its direction.
     """
     axes, lengths = np.linalg.qr((weights @ np.column_stack([z, z**2])).reshape(-1, 2))
-    known_share = max(1 - lengths[1, 1] ** 2 / (2 * weights.shape[1]), 0.01)
+    models = weights.shape[1]
+    # Half a model's worth stands for the prior, where a very short test leaves the variance open.
+    known_share = max(1 - lengths[1, 1] ** 2 / (2 * models), 0) + 0.5 / models
     return np.asarray(axes), np.array([-1.0, -1.0 if slopes else known_share**-0.5 - 1])
 
 

@@ -173,7 +173,7 @@ def _notices(summary: Mapping[str, Any]) -> list[str]:
         return [f"Left unmeasured: {left}. Those models answered none of the anchor's items."]
     return [
         f"The models fall into {summary['linked_groups']:,} groups that share no item, so they "
-        f"cannot be put on one scale. Only the largest group was measured, which leaves out {left}. "
+        f"cannot be put on one scale. Only the largest was measured, which leaves out {left}. "
         "Measure each group on its own, or run a model on items from all of them."
     ]
 
@@ -214,7 +214,7 @@ def _chances(responses: Responses, chance: float | None) -> Floats:
 
 
 def _py_irt_parameters(found: Measurement) -> dict[str, Any]:
-    """What py-irt writes after training, where a right answer has log-odds disc * (ability - diff)."""
+    """What py-irt writes. There a right answer has the log-odds disc * (ability - diff)."""
     scale, placement = found.calibration, found.placement
     names = [found.responses.models[row] for row in placement.models.tolist()]
     slopes = {"disc": scale.discrimination.tolist()} if scale.has_slopes else {}
