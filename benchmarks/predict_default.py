@@ -11,10 +11,12 @@ from scipy.special import expit, logit
 
 import howhard
 from benchmarks.common import DATA, print_table
+from benchmarks.predict_strong import RESPONSES, figures
 from howhard.stats.ranks import spearman
 from howhard.stats.ridge import fit_ridge
 from howhard.stats.splits import folds
 
+CANDIDATES = DATA / "open_qa" / "nq_candidates.jsonl"
 TIE = 0.005
 SHAPES = [
     ["qdaps"],
@@ -23,11 +25,6 @@ SHAPES = [
     ["mean_plausibility", "top"],
     ["mean_plausibility", "top", "qdaps"],
 ]
-
-
-def accuracies() -> pl.DataFrame:
-    responses = pl.read_csv(DATA / "open_qa" / "nq_responses.csv")
-    return responses.group_by("item_id").agg(accuracy=pl.col("correct").mean())
 
 
 def cross_validated(items: pl.DataFrame, names: list[str]) -> float:
@@ -44,10 +41,9 @@ def cross_validated(items: pl.DataFrame, names: list[str]) -> float:
 
 
 def main() -> None:
-    result = howhard.predict(DATA / "open_qa" / "nq_candidates.jsonl")
+    result = howhard.predict(CANDIDATES, responses=RESPONSES)
     tops = result.candidates.group_by("item_id").agg(top=pl.col("plausibility").max())
     items = result.items.join(tops, on="item_id", maintain_order="left")
-    items = items.join(accuracies(), on="item_id", maintain_order="left")
     with_rating = [["direct_rating", *shape] for shape in [[], *SHAPES]]
     for title, sets in [("Candidates alone", SHAPES), ("With the direct rating", with_rating)]:
         rhos = [cross_validated(items, names) for names in sets]
@@ -60,9 +56,12 @@ def main() -> None:
 
     mean, rating = (items[name].to_numpy() / 100 for name in ("mean_plausibility", "direct_rating"))
     curve, _ = curve_fit(lambda x, a, b: expit(a + b * logit(x)), mean, rating)
-    print(
-        f"\nMean plausibility on the rating's scale: intercept {curve[0]:.2f}, slope {curve[1]:.2f}"
-    )
+    print("\nMean plausibility as a rating: intercept {:.2f}, slope {:.2f}".format(*curve))
+
+    given = pl.read_ndjson(CANDIDATES)
+    print_table("Every score", figures(howhard.predict(given, responses=RESPONSES)))
+    alone = howhard.predict(given.drop("direct_rating"), responses=RESPONSES)
+    print_table("From candidates alone", figures(alone)[:1])
 
 
 if __name__ == "__main__":

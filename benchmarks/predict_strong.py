@@ -15,8 +15,10 @@ import polars as pl
 
 import howhard
 from benchmarks.common import DATA, print_table
+from howhard.report.wording import interval
 
 STORED = Path(__file__).with_name("results") / "predict_strong.csv"
+RESPONSES = DATA / "open_qa" / "nq_responses.csv"
 ITEMS, FEWER_ITEMS, FEWER_CANDIDATES = 150, 55, 5
 SCORES = ["difficulty", "direct_rating", "mean_plausibility", "qdaps"]
 WAYS = ["listwise", "pointwise", "pairwise"]
@@ -33,7 +35,6 @@ def ask(model: str, folder: Path) -> pl.DataFrame:
     """Every job's scores. The three ways of asking score the same listed candidates."""
     items = fresh_items()
     few = items.head(FEWER_ITEMS)
-    jobs = {"with-reference": (items, {}), "without-reference": (items.drop("answer"), {})}
     scores, waiting = {}, []
 
     def run(name: str, table: pl.DataFrame, **options: object) -> None:
@@ -44,12 +45,10 @@ def ask(model: str, folder: Path) -> pl.DataFrame:
             return
         listed = result.candidates.group_by("item_id").agg(listed=pl.len())
         scored = result.items.join(listed, on="item_id", how="left", maintain_order="left")
-        unusable = result.summary["usage"]["unusable"]
-        print(f"{name}: {unusable} unusable replies in this run", file=sys.stderr)
         scores[name] = scored.select(pl.lit(name).alias("job"), "item_id", *SCORES, "listed")
 
-    for name, (table, options) in jobs.items():
-        run(name, table, **options)
+    run("with-reference", items)
+    run("without-reference", items.drop("answer"))
     # A stand-in rating saves a call, since the ways of asking differ only in the candidates.
     few = few.with_columns(direct_rating=0)
     for way in WAYS:
@@ -62,8 +61,33 @@ def ask(model: str, folder: Path) -> pl.DataFrame:
     return pl.concat(scores.values()).with_columns(unrated.name.keep())
 
 
+def figures(result: howhard.Result) -> list[dict]:
+    """A run's evaluation, as rows to print."""
+    return [
+        {
+            "score": row["score"].removeprefix("input_"),
+            "n": row["n"],
+            "rho": row["rho"],
+            "95% interval": interval(row, "rho"),
+            "grouped rho": row["grouped_rho"],
+            "Cohen's d": row["cohens_d"],
+        }
+        for row in result.summary["evaluation"]["scores"]
+    ]
+
+
 def report(scores: pl.DataFrame) -> None:
-    print_table("Stored", scores.group_by("job").len().to_dicts())
+    questions, ways = fresh_items().select("item_id", "question"), []
+    for (job,), stored in scores.group_by("job", maintain_order=True):
+        table = stored.join(questions, on="item_id").rename({"direct_rating": "rating"})
+        names = ["rating", "mean_plausibility", "qdaps"]
+        rows = figures(howhard.predict(table, responses=RESPONSES, score=names))
+        if job in WAYS:
+            ways += [{"asking": job, **row} for row in rows if row["score"] in names]
+        else:
+            full = (stored["listed"] == stored["listed"].max()).sum()
+            print_table(f"{job}: {full} of {stored.height} lists complete", rows)
+    print_table(f"Three ways of scoring the same {FEWER_CANDIDATES} candidates", ways)
 
 
 def main() -> None:

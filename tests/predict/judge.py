@@ -5,20 +5,7 @@ import re
 from howhard.models import Reply
 from tests.scripted import quoted
 
-WRONG = [
-    "Lyon",
-    "Nice",
-    "Lille",
-    "Metz",
-    "Brest",
-    "Nantes",
-    "Dijon",
-    "Tours",
-    "Reims",
-    "Rouen",
-    "Caen",
-    "Nancy",
-]
+WRONG = ["Lyon", "Nice", "Lille", "Metz", "Brest", "Nantes", "Dijon", "Tours", "Reims", "Rouen"]
 
 
 def kind(request):
@@ -57,3 +44,10 @@ def judge(request):
         case "pair":
             return "A" if appeal(texts[-2]) > appeal(texts[-1]) else "B"
     return Reply("Paris", logprob=-len(texts[0]) / 10, output_tokens=2)
+
+
+def item(scores, **more):
+    """An item that brings candidates: their plausibilities by answer, or a list of those."""
+    scores = scores if isinstance(scores, dict) else dict(zip(WRONG, scores, strict=False))
+    candidates = [{"answer": answer, "plausibility": score} for answer, score in scores.items()]
+    return {"question": "Which city is it?", "candidates": candidates, **more}

@@ -25,7 +25,7 @@ _learning_options = group(
     click.option(
         "--features",
         type=click.Choice(["all", "counts"]),
-        help="What to learn from; counts need no encoder and no model.  [default: all]",
+        help="What to learn from; counts need no encoder.  [default: all]",
     ),
     encoder_option,
     click.option(

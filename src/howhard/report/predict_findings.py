@@ -110,7 +110,8 @@ def _learning(summary: Mapping[str, Any]) -> list[str]:
     if unlike := learnt["n_unfamiliar"]:
         sentences.append(
             f"Unlike the measured items: {count(unlike, 'question')} "
-            f"({percent(unlike / summary['n_items'])}; about 2% would be by chance). "
+            f"({percent(unlike / summary['n_items'])}; "
+            f"about {percent(learnt['unfamiliar_by_chance'])} would be by chance). "
             "Their intervals may not hold."
         )
     if learnt["n_models"] and not summary["settings"]["chance"]:

@@ -83,13 +83,16 @@ def as_given(items: Items) -> list[Judgement]:
     return [Judgement(*each) for each in zip(*parts, strict=True)]
 
 
+def whole_questions(items: Items) -> list[str]:
+    """Each item's question, with any choices that are given apart from it."""
+    pairs = zip(items.texts, items.choices, strict=True)
+    return ["\n- ".join([text, *choices]) if choices else text for text, choices in pairs]
+
+
 def _questions(items: Items) -> list[Question]:
     questions = []
-    for text, choices, options, aliases, right in zip(
-        items.texts, items.choices, items.options, items.aliases, items.reference_choices(),
-        strict=True,
-    ):  # fmt: skip
-        shown = "\n- ".join([text, *(choices or [])])
+    parts = whole_questions(items), items.options, items.aliases, items.reference_choices()
+    for shown, options, aliases, right in zip(*parts, strict=True):
         if options and right is not None:
             wrong = (*options[:right], *options[right + 1 :])
             questions.append(Question(shown, (options[right],), wrong))

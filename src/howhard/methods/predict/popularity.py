@@ -41,7 +41,7 @@ class Source(Protocol):
     Attributes
     ----------
     name
-        For the report. Stored bounds are reused only for a source of the same name.
+        For the report. Stored bounds suit only a source of the same name.
     bounds
         The views that count as 0 and 1, if the source fixes them.
     failure
@@ -79,7 +79,7 @@ class PopularityTable:
                 raise InputError(f"{table.place(row)} repeats {name!r}. Keep one row for it.")
             self._alike.setdefault(normalise(name), set()).add(entry)
         scaled = amounts == table.find("popularity") and views.max() <= 1
-        self.name = "your table"
+        self.name = f"your table of {'popularity' if scaled else 'views'}"
         self.bounds = (0.0, 1.0) if scaled else None
         self.failure: str | None = None
 
@@ -113,7 +113,7 @@ def measure_popularity(
     """Look the answers up, and scale their views between an earlier run's bounds or their own."""
     lookups = source.look_up(list(dict.fromkeys(answers)))
     by_page = {each.page: each.views for each in lookups.values() if each.page}
-    bounds = source.bounds or (earlier.get("source") == source.name and earlier["bounds"]) or None
+    bounds = source.bounds or earlier.get("bounds")
     if bounds is None and by_page:
         bounds = popularity_bounds(np.array(list(by_page.values())))
     views = np.array([each.views for each in lookups.values()])

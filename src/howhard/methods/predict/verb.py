@@ -19,6 +19,7 @@ from howhard.models import Caller, CallOptions, ModelSpec, plannable
 from howhard.models.encoders import EncoderSpec
 
 _A_RUN = "--from with a run of `howhard explain`"
+_A_RUN_WORTH_REUSING = "a run of `howhard explain`, or of `predict` that learnt or debiased"
 _A_SOURCE = "--wikipedia-contact or --popularity"
 _SOMETHING_TO_GO_ON = f"--model, or {_A_RUN}, or items with a candidates or direct_rating column"
 
@@ -113,7 +114,8 @@ def predict(
     earlier = run.summary.get("debiasing", {}) if run else {}
     discount = chosen_alpha(alpha, earlier)
     chance, own_scores = _several(chance), _own_scores(read, _several(score))
-    measured = responses is not None
+    measured, old_source = responses is not None, earlier.get("source")
+    same_source = source is not None and source.name == old_source
     _check_needs(
         ("Predicting", True, learns or judged or measured, _SOMETHING_TO_GO_ON),
         ("--chance", chance, learns, _A_RUN),
@@ -122,7 +124,8 @@ def predict(
         ("--asking", asking != "listwise", judge, "--model"),
         ("Debiasing", source, judged, "candidates: give --model, or a candidates column"),
         ("--alpha", alpha is not None, source, _A_SOURCE),
-        ("Scoring as that run did", earlier.get("ran"), source, _A_SOURCE),
+        ("--from", run, learns or earlier.get("ran"), _A_RUN_WORTH_REUSING),
+        ("Scoring as that run did", judged and old_source, same_source, f"{old_source} again"),
         ("--alpha tune", discount is None, measured, "--responses"),
         ("--score", own_scores, measured, "--responses"),
     )

@@ -12,39 +12,9 @@ from howhard.methods.predict.candidates import Candidate
 
 Words = tuple[str, ...]
 
-_TITLES = frozenset(
-    [
-        "the",
-        "sir",
-        "dame",
-        "dr",
-        "mr",
-        "mrs",
-        "mount",
-        "mt",
-        "about",
-        "approximately",
-        "around",
-        "in",
-        "on",
-        "at",
-    ]
-)
-_MONTHS = frozenset(
-    [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-    ]
+_TITLE = re.compile("the|sir|dame|dr|mrs?|mount|mt|about|approximately|around|in|on|at")
+_MONTH = re.compile(
+    "(?:jan|febr)uary|march|april|may|ju(?:ne|ly)|august|(?:octo|(?:sept|nov|dec)em)ber"
 )
 _ASKS_FOR_PERSON = frozenset(["who", "whom", "whose"])
 _GLOSS = re.compile(r"(.+) \(([^()]+)\)\W*")
@@ -101,10 +71,12 @@ def _answer(text: str, asked: frozenset[str]) -> _Answer:
 def _words(text: str, asked: frozenset[str]) -> Words:
     """The words that tell an answer from others: not titles, and not the question's own."""
     words = normalise(text).split()
-    if "and" in words or _MONTHS.intersection(words):
+    if "and" in words or any(map(_MONTH.fullmatch, words)):
         parts = " ".join(words).split(" and ") if "and" in words else words
         return tuple(sorted(parts))
-    telling = [w for w in words if w not in _TITLES and not (w in asked and w.isalpha() and w[1:])]
+    telling = [
+        w for w in words if not _TITLE.fullmatch(w) and not (w in asked and w.isalpha() and w[1:])
+    ]
     return tuple(telling or words)
 
 

@@ -115,6 +115,7 @@ class Wikipedia:
                 raise self._failed("the reply about titles was not understood")
             parts.append(body["query"])
             more = body.get("continue")
+        self._failures_in_a_row = 0
         return parts
 
     def _views(self, pages: Sequence[str], store: Store) -> dict[str, Lookup]:
@@ -137,13 +138,11 @@ class Wikipedia:
     def _mean_views(self, url: str) -> float:
         body = self._get(url, {})
         try:
-            # Months without views are left out of the reply.
-            return (
-                sum({row["timestamp"]: int(row["views"]) for row in body["items"]}.values())
-                / MONTHS
-            )
+            by_month = {row["timestamp"]: int(row["views"]) for row in body["items"]}
         except (KeyError, TypeError, ValueError):
             raise self._failed("the reply about page views was not understood") from None
+        self._failures_in_a_row = 0
+        return sum(by_month.values()) / MONTHS  # Months without views are left out of the reply.
 
     def _get(self, url: str, query: Mapping[str, str]) -> Mapping[str, Any]:
         if self._failures_in_a_row >= _FAILURES_TO_GIVE_UP:
@@ -168,7 +167,6 @@ class Wikipedia:
                     self._failures_in_a_row = _FAILURES_TO_GIVE_UP
                     break
                 continue
-            self._failures_in_a_row = 0
             return body
         raise self._failed(reason)
 

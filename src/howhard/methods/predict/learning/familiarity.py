@@ -31,6 +31,8 @@ class Familiarity:
         Unit vectors at the centres of clusters of meaning. Empty without an encoder.
     bounds
         The greatest usual distance from the centre, and from the nearest topic.
+    false_alarms
+        The greatest share of items like the training items that is expected past a bound.
     """
 
     names: Sequence[str]
@@ -38,6 +40,7 @@ class Familiarity:
     spread: Floats
     topics: Floats
     bounds: Floats
+    false_alarms: float
 
     @classmethod
     def of(
@@ -52,18 +55,19 @@ class Familiarity:
         logs = _logs(evidence, names)[fitted]
         meaning = evidence.blocks.get("meaning")
         topics = np.empty(0) if meaning is None else _topics(meaning[fitted], seed)
-        unbounded = cls(names, logs.mean(axis=0), logs.std(axis=0), topics, np.empty(0))
+        unbounded = cls(names, logs.mean(axis=0), logs.std(axis=0), topics, np.empty(0), 0.0)
         bounds = [
             min(conformal_bound(distances, USUAL_SHARE), distances.max())
             for distances in unbounded._distances(evidence)[:, held_out]
         ]
-        return replace(unbounded, bounds=np.array(bounds))
+        alarms = len(bounds) * max(1 - USUAL_SHARE, 1 / (held_out.sum() + 1))
+        return replace(unbounded, bounds=np.array(bounds), false_alarms=float(alarms))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         """The description that `plain` turned into JSON values."""
-        arrays = (np.array(stored[part]) for part in ("centre", "spread", "topics", "bounds"))
-        return cls(stored["names"], *arrays)
+        arrays = {name: np.array(stored[name]) for name in ("centre", "spread", "topics", "bounds")}
+        return cls(**{**stored, **arrays})
 
     def unfamiliar(self, evidence: Evidence) -> Bools:
         """Which items lie past either bound."""

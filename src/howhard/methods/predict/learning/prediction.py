@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from howhard.arrays import Bools, Floats
 from howhard.data.items import Items
 from howhard.data.runs import Run
 from howhard.errors import InputError
@@ -18,7 +19,7 @@ from howhard.methods.predict.learning.recipe import (
     without_answers,
 )
 from howhard.methods.predict.learning.scorer import Scorer, check_models
-from howhard.methods.predict.learning.training import Training, scorer_for
+from howhard.methods.predict.learning.training import Training, View, scorer_for
 from howhard.models.encoders import EncoderSpec
 
 
@@ -43,6 +44,7 @@ class Prediction:
         return {
             "fits": sorted(fits, key=lambda fit: -fit["n_items"]),
             "n_unfamiliar": self.scores["unfamiliar"].sum(),
+            "unfamiliar_by_chance": self.scorer.familiarity.false_alarms,
             "n_models": len(self.scorer.abilities),
         }
 
@@ -63,34 +65,50 @@ def predict_from(
     source = scorer_for(run, features=features) if stored else Training(run, features, encoder)
     recipe = source.recipe
     check_models(chance, source.abilities)
-    if isinstance(source, Scorer):
-        _check_judge(source, judge)
     usable = recipe.usable_answers(items)
     shown = without_answers(items, ~usable) if judge else items
     judgements = as_given(shown) if judge or brings_judgements(items) else []
+    doubted = judgements if uncertainty else []
 
-    # The model judges the training items only in the ways that it sees the new ones.
-    views = source.views if isinstance(source, Training) and judge else []
-    asked = [view for view in views if (usable == view.with_answers).any()]
-    if judge:
-        if recipe.hypotheses:
-            calls = len(items) + sum(len(view.judgements) for view in asked)
-            judge.expect_labelling(judgements[0], calls, 1 + len(asked))
-        taught = [each for view in asked for each in view.judgements]
-        judge.complete([*judgements, *taught], judgements if uncertainty else ())
-    scorer = source.fit(seed, judge, asked) if isinstance(source, Training) else source
-    labelled = judge and any("hypotheses" in fit.blocks for fit in scorer.fits)
-    labels = judge.label(shown, recipe.hypotheses) if judge and labelled else None
+    if isinstance(source, Scorer):
+        scorer, notices = source, []
+        if judge:
+            _check_judge(scorer, judge)
+            judge.expect_labelling(judgements[0], len(items) * scorer.uses("hypotheses"), 1)
+            judge.complete(judgements, doubted)
+    else:
+        asked = _ask_together(source, judge, judgements, doubted, usable) if judge else []
+        scorer, notices = source.fit(seed, judge, asked), source.notices
+        if seen := source.count_seen(items):
+            notices.append(
+                f"Of these questions, {seen:,} are among those learnt from, so they are predicted "
+                "better than new ones would be."
+            )
+    labels = judge.label(shown, recipe.hypotheses) if judge and scorer.uses("hypotheses") else None
     judged = judged_blocks(judgements, labels) if judgements else {}
     scores = scorer.score(items, chance=chance, encoder=encoder, judged=judged)
-
-    notices = source.notices if isinstance(source, Training) else []
     unused = sum(answer is not None for answer in items.answers) - int(usable.sum())
-    return Prediction(scorer, scores, judgements, [*notices, *_unused(recipe, unused, judge)])
+    return Prediction(scorer, scores, judgements, [*notices, *_unused(recipe, unused, labels)])
 
 
-def _check_judge(scorer: Scorer, judge: Judge | None) -> None:
-    if judge and scorer.judge and judge.settings != scorer.judge:
+def _ask_together(
+    training: Training,
+    judge: Judge,
+    judgements: Sequence[Judgement],
+    doubted: Sequence[Judgement],
+    with_answers: Bools,
+) -> list[View]:
+    """Judge the new items, and in the same round the measured ones, shown in the same ways."""
+    asked = [view for view in training.views if (with_answers == view.with_answers).any()]
+    if training.recipe.hypotheses:
+        sizes = [len(view.items) for view in asked if not training.has_labels(view, judge)]
+        judge.expect_labelling(judgements[0], len(judgements) + sum(sizes), 1 + len(sizes))
+    judge.complete([*judgements, *(each for view in asked for each in view.judgements)], doubted)
+    return asked
+
+
+def _check_judge(scorer: Scorer, judge: Judge) -> None:
+    if scorer.judge and judge.settings != scorer.judge:
         how = ", ".join(f"{name} {value}" for name, value in scorer.judge.items())
         raise InputError(
             f"That run's intervals hold for its own settings: {how}. "
@@ -98,16 +116,16 @@ def _check_judge(scorer: Scorer, judge: Judge | None) -> None:
         )
 
 
-def _unused(recipe: Recipe, answers: int, judge: Judge | None) -> list[str]:
+def _unused(recipe: Recipe, answers: int, labels: Floats | None) -> list[str]:
     notices = []
     if answers and recipe.answer_lengths:
         notices.append(
             "Reference answers far shorter or longer than the run's are left out of the "
             f"prediction ({answers:,} of them)."
         )
-    if recipe.hypotheses and not judge:
+    if recipe.hypotheses and labels is None:
         notices.append(
             f"The run's hypotheses that only a model can check ({len(recipe.hypotheses)}) are "
-            "left out. Give --model to use them."
+            "left out. To use them, give --model and the run of explain."
         )
     return notices

@@ -67,6 +67,10 @@ class Scorer:
         }
         return cls(**{**stored, **parts})
 
+    def uses(self, block: str) -> bool:
+        """Whether any fit has a block, such as "rating"."""
+        return any(block in fit.blocks for fit in self.fits)
+
     def score(
         self,
         items: Items,
@@ -96,7 +100,7 @@ class Scorer:
         check_models(chance, self.abilities)
         encoder = self._encoder(encoder)
         if judged is None:
-            given = any({"rating", "candidates"} & set(fit.blocks) for fit in self.fits)
+            given = self.uses("rating") or self.uses("candidates")
             judged = judged_blocks(as_given(items)) if given else {}
         frames = []
         for start in range(0, len(items), _BATCH_ROWS):

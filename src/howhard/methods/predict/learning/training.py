@@ -18,7 +18,7 @@ from howhard.data.runs import Run, RunSource, open_run
 from howhard.errors import InputError
 from howhard.methods.explain import Explanation, items_of
 from howhard.methods.predict.asking import Judge
-from howhard.methods.predict.candidates import Judgement, as_given
+from howhard.methods.predict.candidates import Judgement, as_given, whole_questions
 from howhard.methods.predict.learning.familiarity import Familiarity
 from howhard.methods.predict.learning.fit import Fit
 from howhard.methods.predict.learning.recipe import (
@@ -93,11 +93,22 @@ class Training:
             float(np.nanmedian(slopes.to_numpy())) if self.abilities else 1.0,
         )
 
+    def has_labels(self, view: View, judge: Judge) -> bool:
+        """Whether the run's own labels serve: this model made them, from what the view shows."""
+        same_model = self._run.summary["settings"].get("labeller") == model_name(judge.model)
+        return same_model and view.items.answers == self._items.answers
+
+    def count_seen(self, items: Items) -> int:
+        """How many of some items are among those that are fitted."""
+        fitted = self._items.take(~self._held_out)
+        seen = set(whole_questions(fitted))
+        return sum(question in seen for question in whole_questions(items))
+
     def _views(self) -> list[View]:
         """With answers first, if the items have them."""
         items, usable = self._items, self.recipe.usable_answers(self._items)
         shown = without_answers(items, ~usable)
-        blind = without_answers(items, usable | True)
+        blind = without_answers(items, np.ones_like(usable))
         if not usable.any():
             return [View(blind, False, as_given(blind))]
         # Ratings that came with answered items may have been made in sight of the answers.
@@ -117,11 +128,8 @@ class Training:
         return self.recipe.measure(self._items, None)
 
     def _labels(self, view: View, judge: Judge) -> Floats | None:
-        """The run's own labels serve if this model made them, from what it is shown now."""
         hypotheses, stored = self.recipe.hypotheses, self._run.tables["labels"]
-        as_in_run = view.items.answers == self._items.answers
-        same_model = self._run.summary["settings"].get("labeller") == model_name(judge.model)
-        if hypotheses and as_in_run and same_model:
+        if hypotheses and self.has_labels(view, judge):
             # The table starts with the selected hypotheses, in order.
             selected = Explanation.from_run(self._run).hypotheses
             columns = [1 + selected.index(each) for each in hypotheses]
