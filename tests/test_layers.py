@@ -16,7 +16,7 @@ LAYERS = [
     {"models"},
     {"features", "stats"},
     {"data"},
-    {"errors", "arrays", "progress"},
+    {"errors", "arrays", "progress", "version"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 

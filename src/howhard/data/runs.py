@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from howhard import __version__
 from howhard.data import csv_text
 from howhard.data.formats import read_file
 from howhard.errors import InputError
+from howhard.version import __version__
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"

@@ -12,11 +12,11 @@ from urllib.parse import quote
 
 import requests
 
-from howhard import __version__
 from howhard.errors import InputError
 from howhard.methods.predict.popularity import FAILED, NO_PAGE, Lookup
 from howhard.models import Store
 from howhard.progress import progress
+from howhard.version import __version__
 
 # A fixed window, from the first month with data, so that scores do not drift.
 FIRST_DAY, LAST_DAY, MONTHS = "20150701", "20241231", 114

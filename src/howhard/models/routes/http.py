@@ -15,10 +15,10 @@ import certifi
 import urllib3
 from urllib3 import exceptions
 
-from howhard import __version__
 from howhard.errors import HowhardError, InputError
 from howhard.models.providers import Endpoint
 from howhard.models.routes.chat import LONGEST_ERROR, decoded, error_text
+from howhard.version import __version__
 
 TRIES = 8
 FIRST_WAIT = 0.25
