@@ -22,6 +22,7 @@ RESPONSES = DATA / "open_qa" / "nq_responses.csv"
 ITEMS, FEWER_ITEMS, FEWER_CANDIDATES = 150, 55, 5
 SCORES = ["difficulty", "direct_rating", "mean_plausibility", "qdaps"]
 WAYS = ["listwise", "pointwise", "pairwise"]
+DEFAULT = "direct rating (the default)"
 
 
 def fresh_items() -> pl.DataFrame:
@@ -79,8 +80,8 @@ def figures(result: howhard.Result) -> list[dict]:
 def report(scores: pl.DataFrame) -> None:
     questions, ways = fresh_items().select("item_id", "question"), []
     for (job,), stored in scores.group_by("job", maintain_order=True):
-        table = stored.join(questions, on="item_id").rename({"direct_rating": "rating"})
-        names = ["rating", "mean_plausibility", "qdaps"]
+        table = stored.join(questions, on="item_id").rename({"direct_rating": DEFAULT})
+        names = [DEFAULT, "mean_plausibility", "qdaps"]
         rows = figures(howhard.predict(table, responses=RESPONSES, score=names))
         if job in WAYS:
             ways += [{"asking": job, **row} for row in rows if row["score"] in names]

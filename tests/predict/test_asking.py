@@ -163,6 +163,13 @@ def test_uncertainty_is_loss_per_token_without_sight_of_the_answer():
     assert kinds(model) == ["rate", "answer"] and "Paris" not in model.requests[1].user
 
 
+def test_a_run_brings_its_judgements_to_a_later_one(tmp_path):
+    first = howhard.predict([CAPITAL, CHOICE], model=Scripted(judge)).save(tmp_path)
+    later = howhard.predict(tmp_path)
+    assert later.candidates.equals(first.candidates)
+    assert later.items["difficulty", "qdaps"].equals(first.items["difficulty", "qdaps"])
+
+
 def test_a_dry_run_counts_the_calls():
     model = Scripted(judge)
     plan = howhard.predict([CAPITAL], model=model, asking="pairwise", dry_run=True)

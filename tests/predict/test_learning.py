@@ -21,7 +21,7 @@ ANIMALS = ["cat", "dog", "hen", "fox"]
 
 
 def world(size, seed):
-    """Difficulty comes from a percentage, the solution's steps, and a fox first, unseen by counts."""
+    """Difficulty comes from a percentage, the steps, and a fox first, which no count sees."""
     rng, rows = np.random.default_rng(seed), []
     for n in range(size):
         percent, steps = rng.random() < 0.4, int(rng.integers(2, 7))

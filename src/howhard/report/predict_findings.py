@@ -43,7 +43,7 @@ def findings(run: Run) -> list[str]:
     if "learnt" in summary:
         sentences += _learning(summary)
     if summary["n_missing"]:
-        why = summary["why_missing"] or "they bring neither candidates nor a rating"
+        why = summary["why_missing"] or "there were neither candidates nor a rating"
         sentences.append(
             f"No difficulty for {count(summary['n_missing'], 'question')}, "
             f"most often because {why}."

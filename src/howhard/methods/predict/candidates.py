@@ -1,13 +1,17 @@
 """Questions, their candidate answers and their ratings, as far as the items bring them."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from howhard.arrays import Floats
 from howhard.data.items import Items
 from howhard.data.names import fold
+from howhard.data.runs import Run, is_run, open_run
+from howhard.data.tables import TableSource
 from howhard.errors import InputError
 from howhard.methods.ask import final_answer
 from howhard.methods.predict.qdaps import TOP_SCORE
@@ -70,6 +74,20 @@ class Judgement:
     def plausibilities(self) -> Floats:
         """The candidates' scores."""
         return np.array([each.plausibility for each in self.candidates], dtype=np.float64)
+
+
+def with_earlier_candidates(source: TableSource) -> TableSource:
+    """A run of `predict` as items that bring its candidates. Any other source stays as it is."""
+    if not (isinstance(source, Run | str | os.PathLike) and is_run(source)):
+        return source
+    run = open_run(source)
+    # Pairwise scores would pass for levels of plausibility.
+    if "candidates" not in run.tables or run.summary["settings"].get("asking") == "pairwise":
+        return source
+    entries = pl.struct("answer", "plausibility", "justification").alias("candidates")
+    lists = run.tables["candidates"].group_by("item_id").agg(entries)
+    items = run.items.drop("candidates", strict=False)
+    return replace(run, items=items.join(lists, on="item_id", how="left", maintain_order="left"))
 
 
 def brings_judgements(items: Items) -> bool:

@@ -10,7 +10,7 @@ from howhard.data.runs import Run, RunSource, open_run
 from howhard.data.tables import TableSource
 from howhard.errors import InputError
 from howhard.methods.predict.asking import DEFAULT_CANDIDATES, Judge, Way
-from howhard.methods.predict.candidates import as_given, brings_judgements
+from howhard.methods.predict.candidates import as_given, brings_judgements, with_earlier_candidates
 from howhard.methods.predict.debiasing import Debiased, Debiasing, chosen_alpha, popularity_source
 from howhard.methods.predict.evaluation import evaluate, read_outcomes, readability
 from howhard.methods.predict.learning import DOCUMENT, FeatureSet, predict_from
@@ -59,7 +59,7 @@ def predict(
     ----------
     items
         Questions, with any reference answers and choices. An item that brings ``candidates`` or
-        a ``direct_rating`` is not asked for them.
+        a ``direct_rating`` is not asked for them, and a run of `predict` brings its own.
     from_run
         A run of `explain` to learn from. Or a run of `predict`, to score as it did: with its
         fitted scorer, popularity bounds and alpha.
@@ -103,7 +103,7 @@ def predict(
         ``low`` and ``high`` (90%). With candidates, also ``qdaps``, ``mean_plausibility`` and the
         table ``candidates``. With responses, the summary holds ``evaluation``.
     """
-    read, caller = read_items(items, options), Caller(options)
+    read, caller = read_items(with_earlier_candidates(items), options), Caller(options)
     run = None if from_run is None else open_run(from_run, "explain", "demo", "predict")
     learns = run is not None and (run.command != "predict" or DOCUMENT in run.documents)
     judge = None if model is None else Judge(model, caller, candidates, asking, own_options)

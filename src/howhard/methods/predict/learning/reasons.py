@@ -13,6 +13,7 @@ from howhard.methods.predict.learning.recipe import Blocks, Evidence, Recipe
 MOST_REASONS = 3
 SEPARATOR = " | "
 
+_LEAST_SHARE = 0.1  # Of the first reason, below which a further one is not worth stating.
 _WHOLE_BLOCKS = {
     "meaning": "Its topic and wording.",
     "group": "Its group.",
@@ -36,10 +37,10 @@ def reasons(recipe: Recipe, evidence: Evidence, contributions: Blocks) -> pl.Ser
     sentences = pl.Series([text for t in terms for text in (f"Not so: {t.sentence}", t.sentence)])
     holds, adds = np.array([t.holds for t in terms]).T, np.array([t.adds for t in terms]).T
     weight, rows = np.abs(adds, order="C"), np.arange(size)
-    stated = []
+    least, stated = _LEAST_SHARE * weight.max(axis=1), []
     for _ in range(MOST_REASONS):
         term = weight.argmax(axis=1)
-        amount = pl.Series(np.where(weight[rows, term] >= 0, adds[rows, term], 0)).round(2)
+        amount = pl.Series(np.where(weight[rows, term] >= least, adds[rows, term], 0)).round(2)
         weight[rows, term] = -1
         sentence = sentences.gather(2 * term + holds[rows, term])
         sign = pl.when(amount > 0).then(pl.lit("+")).otherwise(pl.lit(""))
