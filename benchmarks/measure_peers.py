@@ -73,9 +73,8 @@ def py_irt(responses, irt):
         trainer.train()
         found = trainer.best_params
         order = np.argsort([int(item) for item in found["item_ids"].values()])
-        unit = np.std(found["ability"]) if irt == "2pl" else 1
-        slopes = np.array(found["disc"])[order] * unit if irt == "2pl" else None
-        return np.array(found["diff"])[order] / unit, slopes
+        slopes = np.array(found["disc"])[order] if irt == "2pl" else None
+        return np.array(found["diff"])[order], slopes
 
     return timed(fit)
 
@@ -90,10 +89,11 @@ def compare(name, tools):
         (difficulty, slopes), cost = TOOLS[tool](truth.responses, shape.irt)
         row = {"tool": tool, "CPU s": cost.cpu_seconds}
         row["times howhard's"] = cost.cpu_seconds / (rows[0] if rows else row)["CPU s"]
-        row["difficulty RMSE"] = float(np.std(np.asarray(difficulty) - truth.difficulty))
+        # The 2PL's unit is a convention, so every tool is given the true one.
+        unit = 1 if slopes is None else np.asarray(slopes).mean() / truth.discrimination.mean()
+        row["difficulty RMSE"] = np.std(np.asarray(difficulty) * unit - truth.difficulty)
         if slopes is not None:
-            errors = np.asarray(slopes) - truth.discrimination
-            row["discrimination RMSE"] = float(np.sqrt(np.mean(errors**2)))
+            row["discrimination RMSE"] = np.std(np.asarray(slopes) / unit - truth.discrimination)
         rows.append(row)
     print_table(shape.title, rows)
 

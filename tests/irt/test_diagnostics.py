@@ -107,6 +107,20 @@ def test_too_few_items_do_not_make_able_models_guessers():
     assert " at chance" not in repr(run)
 
 
+def test_guessing_on_some_items_is_not_said_of_all():
+    responses = simulate(10, 100).responses
+    responses[:, :40] = np.random.default_rng(0).random((10, 40)) < 0.25
+    items = pl.DataFrame({"question": "Which?", "choices": [list("wxyz")] * 40 + [None] * 60})
+    run = howhard.measure(responses, items)
+    assert "none beats chance (25% on the 40 items with options)" in repr(run)
+    assert run.summary["keys_checked"]
+
+
+def test_equal_models_that_score_a_half_are_not_taken_for_guessers():
+    responses = simulate(np.zeros(50), np.linspace(-3, 3, 200)).responses
+    assert howhard.measure(responses).summary["chance"] is None
+
+
 def test_tiers_follow_real_gaps():
     run = howhard.measure(simulate([2, 2, 0, 0, -2], 500).responses)
     assert run.models["tier"].to_list() == [1, 1, 2, 2, 3]

@@ -17,7 +17,6 @@ from howhard.report.parts import (
     ItemTable,
     Page,
     Section,
-    Table,
     Text,
 )
 from howhard.report.scale import items_against_models
@@ -29,7 +28,7 @@ __all__ = ["findings", "page"]
 _CARDS, _OPEN_CARDS = 10, 3
 _DRAWN_MODELS = 15
 _FLAGS = {
-    "suspect_key": "Its responses look like those to a wrong key, or it is a rare all_wrong.",
+    "suspect_key": "Its responses suggest a wrong key, or it is one of a few that all fail.",
     "all_wrong": "No model gets it right. It may be harder than its difficulty says.",
     "nearly_all_wrong": "At most 5% of responses are right.",
     "all_right": "Every model gets it right. It may be easier than its difficulty says.",
@@ -69,8 +68,8 @@ def _figures(summary: Summary) -> list[Figure]:
         level = f"{'if ' * chance['assumed']}chance is {percent(chance['level'])}"
         figures.append(Figure("Above chance", f"{chance['models_above']:,}", level))
     for part, what in (("item", "difficulty"), ("model", "ability")):
-        if (reliability := summary[f"{part}_reliability"]) is not None:
-            figures.append(Figure(f"Reliability of {what}", number(reliability), "0.90 is good"))
+        if (level := summary[f"{part}_reliability"]) is not None:
+            figures.append(Figure(f"Reliability of {what}", said.reliability(level), "0.9 is good"))
     if summary["keys_checked"]:
         figures.append(Figure("Keys to check", f"{summary['flags']['suspect_key']:,}"))
     return figures
@@ -96,13 +95,21 @@ def _keys(run: Run) -> list[Block]:
 
 
 def _card(summary: Summary, item: Summary) -> Card:
-    text, answer = (item.get(summary["columns"][part]) for part in ("text", "answer"))
-    quoted = {"Question": text, "Answer key": answer}
-    examples = {name: [Example(_ends(str(q)))] for name, q in quoted.items() if q is not None}
+    columns = summary["columns"]
+    text, answer = item[columns["text"]], item.get(columns["answer"])
+    quoted = {"Question": [text, *(item[name] for name in columns["choices"])], "Key": [answer]}
+    examples = {
+        heading: [Example(_ends(str(part))) for part in parts if part is not None]
+        for heading, parts in quoted.items()
+        if parts[0] is not None
+    }
+    responses = count(item["n"], "response")
     evidence = Text(
-        f"Right in {percent(item['accuracy'])} of {count(item['n'], 'response')}: "
+        f"Right in {percent(item['accuracy'])} of {responses}: "
         f"{percent(item['accuracy_strong'])} among the strongest third of the models, and "
         f"{percent(item['accuracy_weak'])} among the weakest."
+        if item["accuracy"]
+        else f"Wrong in all {responses}."
     )
     title = f"{item['item_id']}: {excerpt(str(text or ''), 70)}"
     badge, folded = f"{percent(item['accuracy'])} right", item["suspicion_rank"] > _OPEN_CARDS
@@ -117,10 +124,10 @@ def _ends(text: str, length: int = 600) -> str:
 def _checks(run: Run) -> list[Block]:
     summary, blocks = run.summary, list[Block]()
     flags = summary["flags"]
-    rows = [(name, flags[name], meaning) for name, meaning in _FLAGS.items() if flags[name]]
-    if rows:
-        frame = pl.DataFrame(rows, schema=["Flag", "Items", "Meaning"], orient="row")
-        blocks.append(Table(frame, "An item can have several flags."))
+    if lines := [
+        f"{f} ({count(flags[f], 'item')}): {why}" for f, why in _FLAGS.items() if flags[f]
+    ]:
+        blocks += [Text("These flags were raised. An item can have several."), Bullets(lines)]
     items = run.items.drop_nulls("ability_correlation")
     if summary["models_differ"] and items.height:
         groups = (
@@ -171,7 +178,7 @@ def _models(run: Run) -> list[Block]:
 
 def _pool(summary: Summary) -> list[str]:
     points = []
-    if not summary["chance"] or summary["chance"]["assumed"]:
+    if summary["chance"]["assumed"] if summary["chance"] else not summary["columns"]["text"]:
         points.append(
             "The chance of a lucky guess is not known. If these are multiple-choice questions, "
             "give their options with --items, or --chance, to see which models beat guessing."

@@ -38,6 +38,11 @@ def has_flag(*names: str) -> pl.Expr:
     return pl.col("flags").fill_null("").str.contains(rf"\b({'|'.join(names)})\b")
 
 
+def reliability(value: float) -> str:
+    """Such as "0.73" or "0.998". No measurement is shown as perfect."""
+    return number(min(value, 0.999), 3) if value >= 0.99 else number(value)
+
+
 def suspects(run: Run) -> pl.DataFrame:
     """The items whose key looks wrong, the most suspect first."""
     return run.items.filter(has_flag("suspect_key")).sort("suspicion_rank")
@@ -61,8 +66,8 @@ def chance(summary: Summary) -> str | None:
             f"Of {count(rest + above, 'model')}, {beat}. There are too few items to be sure of "
             f"the other {rest:,}, whose accuracy is {percent(figures['accuracy_at_chance'])}."
         )
-    if rest <= above:
-        return f"Of {rest + above:,} models, {beat}; the rest ({rest:,}) may only be guessing."
+    if not figures["guessing_dominates"]:
+        return f"Of {count(rest + above, 'model')}, {beat}; {rest:,} may only be guessing."
     if above:
         sentence = (
             f"most models are at chance: {rest:,} of {rest + above:,} do no better than guessing, "
@@ -128,17 +133,17 @@ def enough_models(summary: Summary) -> str | None:
         )
     if summary["item_reliability"] is None:
         return None
-    reliability = f"the difficulties have a reliability of {number(summary['item_reliability'])}"
+    level = f"the difficulties have a reliability of {reliability(summary['item_reliability'])}"
     more = summary["more_models_needed"]
     if more is None:
-        sentence = f"The items cannot be told apart: {reliability}."
+        sentence = f"The items cannot be told apart: {level}."
     elif more:
         sentence = (
-            f"More models would help: {reliability}, and about {more:,} more like these would "
+            f"More models would help: {level}, and about {more:,} more like these would "
             "raise it to 0.90."
         )
     else:
-        sentence = f"There are enough models: {reliability}."
+        sentence = f"There are enough models: {level}."
     if (effective := summary["effective_models"]) < summary["measured_models"]:
         if repeats := summary["duplicates"]:
             sentence += f" {count(repeats, 'model is a duplicate', 'models are duplicates')}."
@@ -153,8 +158,8 @@ def short_form(summary: Summary) -> str | None:
         return None
     return (
         f"A short form of {count(form['items'], 'item')} (short_form.csv) should measure ability "
-        f"with a reliability of {number(form['reliability'])}, against "
-        f"{number(form['reliability_of_all'])} for all {summary['measured_items']:,}."
+        f"with a reliability of {reliability(form['reliability'])}, against "
+        f"{reliability(form['reliability_of_all'])} for all {summary['measured_items']:,}."
     )
 
 

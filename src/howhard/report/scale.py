@@ -20,7 +20,7 @@ def items_against_models(run: Run) -> list[Block]:
     models = run.tables["models"].drop_nulls("ability").sort("ability", maintain_order=True)
     title = f"Difficulty and ability ({run.summary['units']['difficulty']})"
     caption = (
-        "Item difficulties above the line, model abilities below it. A model has an even chance "
+        "Item difficulties are drawn above, and model abilities below. A model has an even chance "
         "on an item at its own level."
     )
     if models.height <= _NAMED_MODELS:

@@ -15,6 +15,11 @@ _FALSE_DISCOVERY_RATE = 0.025
 _FALSE_ALARMS = 0.005
 # Models that cover this much of the way from chance to perfection are short of items, not of skill.
 _REAL_LEAD, _CLEAR_SDS = 0.1, 3.0
+# With fewer responses than this, a lead could hide in the noise.
+_FEWEST_RESPONSES = 50
+# Guessers succeed on all items about alike. This is the most of the variance that items explain.
+_ITEMS_SHARE = 0.15
+_NEARLY_ALL = 0.9
 _MOST_OPTIONS, _FEWEST_MODELS, _FEWEST_ATTEMPTS, _CROWD = 10, 20, 100, 2 / 3
 
 
@@ -26,6 +31,8 @@ class Guessing:
     ----------
     level, items
         The mean chance of a lucky guess, and the number of items for which it is known.
+    whole
+        Whether those are nearly all the items.
     assumed
         Whether that chance was only inferred from where the scores crowd.
     tested, above : (models,) arrays
@@ -38,6 +45,7 @@ class Guessing:
 
     level: float
     items: int
+    whole: bool
     assumed: bool
     tested: Bools
     above: Bools
@@ -59,14 +67,16 @@ class Guessing:
         above[tested] = _discoveries(_p_values(correct[tested], tried[tested], lucky[tested]))
         right, total, due = (float(each[~above].sum()) for each in (correct, tried, lucky))
         margin = max(_REAL_LEAD * (total - due), _CLEAR_SDS * math.sqrt(due))
+        guess = total >= _FEWEST_RESPONSES and right - due <= margin
         accuracy = right / total if total else None
         level, items = float(np.nanmean(chance)), int(known.sum())
-        return cls(level, items, assumed, tested, above, accuracy, right - due <= margin)
+        whole = items >= _NEARLY_ALL * chance.size
+        return cls(level, items, whole, assumed, tested, above, accuracy, guess)
 
     @property
     def dominates(self) -> bool:
-        """Whether most models only guess."""
-        return bool(self.rest_guess and 2 * self.above.sum() < self.tested.sum())
+        """Whether most models only guess, throughout."""
+        return bool(self.whole and self.rest_guess and 2 * self.above.sum() < self.tested.sum())
 
     def figures(self) -> dict[str, Any]:
         """What the summary keeps."""
@@ -78,6 +88,7 @@ class Guessing:
             "models_at_chance": self.tested.sum() - self.above.sum(),
             "accuracy_at_chance": self.rest_accuracy,
             "guessing": self.rest_guess,
+            "guessing_dominates": self.dominates,
         }
 
 
@@ -107,4 +118,5 @@ def _crowded_level(counts: Counts) -> float | None:
     levels = 1 / np.arange(2, _MOST_OPTIONS + 1)
     level = float(levels[np.abs(levels - np.median(accuracy)).argmin()])
     sds = np.abs(accuracy - level) / np.sqrt(level * (1 - level) / tried)
-    return level if np.mean(sds < 2) > _CROWD else None
+    alike = np.var(counts.item_correct / counts.item_attempts) < _ITEMS_SHARE * level * (1 - level)
+    return level if alike and np.mean(sds < 2) > _CROWD else None

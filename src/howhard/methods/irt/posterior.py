@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from howhard.arrays import Floats
+from howhard.arrays import Floats, Ints
 from howhard.methods.irt.counts import Evidence
 from howhard.methods.irt.curves import Curves, Values
 from howhard.methods.irt.grid import Grid
 
 _FIRST_SPAN = (-5.0, 5.0)
 _TAIL_SDS = 6.0
-_CACHE_CELLS = 2**16
+_SCOUTS, _MODELS_AT_ONCE = 32, 256
 # Lower log-densities add nothing, and arithmetic that underflows is slow.
-_NEGLIGIBLE = -50.0
+_NEGLIGIBLE = -30.0
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ class Posterior:
         Returns a (degrees, models, nodes) array, from degree 1 up.
         """
         weights = np.empty((degrees, *self.weights.shape))
-        for rows, density, _ in _densities(self.log_density, self.grid):
+        for rows, points, density, _ in _densities(self.log_density, self.grid):
             density /= density.sum(axis=1, keepdims=True)
             basis = [np.ones_like(density)]
             for degree in range(degrees):
-                term = basis[-1] * self.grid.points
+                term = basis[-1] * self.grid.points[points]
                 for lower in basis[-2:]:
                     term -= lower * (density * term * lower).sum(axis=1, keepdims=True)
                 basis.append(term / np.sqrt((density * term**2).sum(axis=1, keepdims=True)))
-                weights[degree, rows] = (density * basis[-1]) @ self.grid.interpolation.T
+                weights[degree, rows] = (density * basis[-1]) @ self.grid.interpolation[:, points].T
         return weights
 
 
@@ -85,8 +85,8 @@ def _on_grid(evidence: Evidence, curves: Curves, grid: Grid) -> Posterior:
     log_density = np.outer(evidence.model_scores(curves.slope), z)
     log_density -= evidence.over_items(values.cost) + z**2 / 2
     weights, peak = np.empty_like(log_density), np.empty(len(log_density))
-    for rows, density, log_peak in _densities(log_density, grid):
-        weights[rows], peak[rows] = density @ grid.interpolation.T, log_peak
+    for rows, points, density, log_peak in _densities(log_density, grid):
+        weights[rows], peak[rows] = density @ grid.interpolation[:, points].T, log_peak
     mass = weights.sum(axis=1)
     weights /= mass[:, None]
     mean = weights @ z
@@ -95,13 +95,21 @@ def _on_grid(evidence: Evidence, curves: Curves, grid: Grid) -> Posterior:
     return Posterior(grid, values, log_density, weights, mean, variance, log_evidence)
 
 
-def _densities(log_density: Floats, grid: Grid) -> Iterator[tuple[slice, Floats, Floats]]:
-    """For a few models at a time: their rows, densities at the points over the peak, log peaks."""
-    size = max(_CACHE_CELLS // grid.points.size, 16)
-    for start in range(0, len(log_density), size):
-        rows = slice(start, start + size)
-        density = log_density[rows] @ grid.interpolation
+def _densities(log_density: Floats, grid: Grid) -> Iterator[tuple[Ints, slice, Floats, Floats]]:
+    """For a few like models at a time: rows, live points, densities over the peak, log peaks.
+
+    A log-density is concave, so a look at a few points shows where it can matter.
+    """
+    stride = max(grid.points.size // _SCOUTS, 1)
+    rough = log_density @ np.ascontiguousarray(grid.interpolation[:, ::stride])
+    live = rough > rough.max(axis=1, keepdims=True) + _NEGLIGIBLE
+    starts = np.maximum(live.argmax(axis=1) - 1, 0) * stride
+    stops = (live.shape[1] - live[:, ::-1].argmax(axis=1)) * stride + 1
+    order = np.argsort(starts + stops, kind="stable")
+    for rows in np.array_split(order, math.ceil(order.size / _MODELS_AT_ONCE)):
+        points = slice(starts[rows].min(), stops[rows].max())
+        density = log_density[rows] @ grid.interpolation[:, points]
         peak = density.max(axis=1)
         density -= peak[:, None]
         np.maximum(density, _NEGLIGIBLE, out=density)
-        yield rows, np.exp(density, out=density), peak
+        yield rows, points, np.exp(density, out=density), peak

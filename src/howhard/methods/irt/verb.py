@@ -157,11 +157,15 @@ def _run(
     return Run("measure", items, summary, tables, documents)
 
 
-def _input_columns(items: Items, output: pl.DataFrame) -> dict[str, str | None]:
-    """What the output calls the input's text and answer columns."""
-    added = set(output.columns) - set(items.table.frame.columns)
-    named = {"text": items.columns.text, "answer": items.columns.answer}
-    return {part: f"input_{n}" if f"input_{n}" in added else n for part, n in named.items()}
+def _input_columns(items: Items, output: pl.DataFrame) -> dict[str, Any]:
+    """What the output calls the input's columns of texts, answers and choices."""
+    added, parts = set(output.columns) - set(items.table.frame.columns), items.columns
+
+    def renamed(name: str | None) -> str | None:
+        return f"input_{name}" if f"input_{name}" in added else name
+
+    choices = [renamed(name) for name in parts.choices]
+    return {"text": renamed(parts.text), "answer": renamed(parts.answer), "choices": choices}
 
 
 def _notices(summary: Mapping[str, Any]) -> list[str]:
