@@ -92,7 +92,7 @@ class Checker:
         hypotheses, language = [each.hypothesis for each in self.watched], self.originals.language
         moves = label_by_rule(hypotheses, new, language) - label_by_rule(hypotheses, old, language)
         for at, original, question, moved in zip(drafts, before, gradable(new), moves, strict=True):
-            flipped = np.flatnonzero(np.abs(moved) == 1)
+            flipped = np.flatnonzero(np.abs(moved) == 1).tolist()
             flips = tuple(Flip(self.watched[column], bool(moved[column] > 0)) for column in flipped)
             attempt = replace(attempts[at], flipped=flips)
             checked[at] = _by_code(attempt, drafts[at], original, question)

@@ -65,7 +65,7 @@ def _paired(trials: Trials, ability: Floats) -> tuple[Trials, Floats]:
     """The edits with a control, and the log-odds of each placed solver that answered both."""
     log_odds = ability - trials.difficulty[:, None]
     log_odds = np.where(np.isnan(trials.edited - trials.control), np.nan, log_odds)
-    known = ~np.isnan(log_odds).all(axis=1)
+    known = np.sum(~np.isnan(log_odds), axis=1) > 0
     return trials.where(known), log_odds[known]
 
 

@@ -48,7 +48,7 @@ def plan_flips(
     by_claim: Counter[Claim] = Counter()
     by_flip: Counter[Flip] = Counter()
     for row, holds in enumerate(labels):
-        flips = (Flip(claims[at], not holds[at]) for at in np.flatnonzero(~np.isnan(holds)))
+        flips = (Flip(c, not h) for c, h in zip(claims, holds.tolist(), strict=True) if h in (0, 1))
         wanted = [flip for flip in flips if flip.direction in directions]
         chosen = sorted(wanted, key=lambda flip: by_claim[flip.claim] + by_flip[flip])[:per_item]
         if chosen:
