@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import howhard
-from howhard.methods.irt import Calibration, probability, simulate
+from howhard.methods.irt import probability, simulate
 
 
 @pytest.fixture(scope="module", params=["rasch", "2pl"])
@@ -55,7 +55,7 @@ def test_new_items_join_the_scale(world, models):
     assert second.summary["anchored_items"] == 400
     sds = ((second.items["difficulty"] - truth.difficulty) / second.items["difficulty_se"])[400:]
     assert (sds.abs() < 1.96).mean() > 0.89
-    assert len(Calibration.from_run(second).item_ids) == 600
+    assert howhard.measure(truth.responses[:1], anchor=second).summary["anchored_items"] == 600
 
 
 def test_ids_are_matched_whatever_their_order(world):
@@ -65,15 +65,6 @@ def test_ids_are_matched_whatever_their_order(world):
     forward = howhard.measure(table.select("model", pl.exclude("model")), anchor=first)
     backward = howhard.measure(table.select(table.columns[::-1]), anchor=first)
     assert forward.models["ability"].to_numpy() == pytest.approx(backward.models["ability"])
-
-
-def test_a_calibration_places_arrays(world):
-    truth, first = world
-    scale = Calibration.from_run(first)
-    abilities = scale.place_models([str(item) for item in range(600)], truth.responses)
-    items = scale.place_items(abilities, np.column_stack([truth.responses, np.full(300, np.nan)]))
-    assert np.isnan(items.value[-1])
-    assert np.std((items.value[:-1] - truth.difficulty) / items.se[:-1]) < 1.15
 
 
 def test_a_model_without_anchor_items_is_left_out(world):

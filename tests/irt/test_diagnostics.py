@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, false_discovery_control
 
 import howhard
-from howhard.methods.irt import Measured, simulate
+from howhard.methods.irt import simulate
+from howhard.methods.irt.calibration import Measured
 from howhard.methods.irt.model_checks import Standing
 
 
@@ -112,7 +113,7 @@ def test_guessing_on_some_items_is_not_said_of_all():
     responses[:, :40] = np.random.default_rng(0).random((10, 40)) < 0.25
     items = pl.DataFrame({"question": "Which?", "choices": [list("wxyz")] * 40 + [None] * 60})
     run = howhard.measure(responses, items)
-    assert "none beats chance (25% on the 40 items with options)" in repr(run)
+    assert "No model beats chance (25% on the 40 items with options)" in repr(run)
     assert run.summary["keys_checked"]
 
 

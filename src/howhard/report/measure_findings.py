@@ -10,7 +10,7 @@ from howhard.report.wording import count, excerpt, listing, number, percent
 
 Summary = Mapping[str, Any]
 IRT_NAMES = {"rasch": "Rasch", "2pl": "2PL"}
-_NAMED = 3
+_NAMED, _FEW_MODELS = 3, 5
 _MANY_NEGATIVE, _WEAK_RELIABILITY = 0.2, 0.5
 
 
@@ -54,20 +54,20 @@ def chance(summary: Summary) -> str | None:
         return None
     above, rest = figures["models_above"], figures["models_at_chance"]
     level = percent(figures["level"])
-    if figures["items"] < summary["measured_items"]:
+    if partly := figures["items"] < summary["measured_items"]:
         level += f" on the {count(figures['items'], 'item')} with options"
-    beat = (
-        f"{f'{above:,}' if above else 'none'} {'beat' if above > 1 else 'beats'} chance ({level})"
-    )
+    beat = f"{above:,} {'beats' if above == 1 else 'beat'} chance ({level})"
     if not rest:
         return f"{'Every' if above > 1 else 'The'} model beats chance ({level})."
+    tally = f"Of {rest + above:,} models, {beat}" if above else f"No model beats chance ({level})"
     if not figures["guessing"]:
         return (
-            f"Of {count(rest + above, 'model')}, {beat}. There are too few items to be sure of "
-            f"the other {rest:,}, whose accuracy is {percent(figures['accuracy_at_chance'])}."
+            f"{tally}, but there are too few items to be sure of {count(rest, 'model')} with an "
+            f"accuracy of {percent(figures['accuracy_at_chance'])}."
         )
     if not figures["guessing_dominates"]:
-        return f"Of {count(rest + above, 'model')}, {beat}; {rest:,} may only be guessing."
+        where = " on those items" if partly else ""
+        return f"{tally}; {rest:,} may only be guessing{where}." if above else f"{tally}."
     if above:
         sentence = (
             f"most models are at chance: {rest:,} of {rest + above:,} do no better than guessing, "
@@ -221,7 +221,7 @@ def _slopes(summary: Summary) -> str | None:
 
 
 def _little_use(run: Run) -> str | None:
-    if not run.summary["models_differ"]:
+    if not run.summary["models_differ"] or run.summary["measured_models"] < _FEW_MODELS:
         return None
     easy = has_flag("all_right", "saturated")
     hard = has_flag("all_wrong", "nearly_all_wrong")

@@ -43,8 +43,8 @@ class Bands:
         third = (ability > low).astype(np.int64) + (ability > high)
         level = ability
         if ability.size > most:
-            level = np.digitize(ability, np.linspace(ability.min(), ability.max(), most + 1)[1:-1])
-            level += third
+            edges = np.linspace(ability.min(), ability.max(), most + 1)[1:-1]
+            level = (np.digitize(ability, edges) + third).astype(np.float64)
         _, first, member = np.unique(level, return_index=True, return_inverse=True)
         size = np.bincount(member).astype(np.float64)
         means = [np.bincount(member, values) / size for values in (ability, variance)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from howhard.arrays import Floats, Ints
 from howhard.data.runs import RunSource, open_run
@@ -155,21 +154,13 @@ class Calibration:
             discrimination_se=np.append(self.discrimination_se, other.discrimination_se),
         )
 
-    def place_models(self, item_ids: Sequence[str], scores: ArrayLike | Counts) -> Measured:
+    def place_models(self, item_ids: Sequence[str], counts: Counts) -> Measured:
         """Estimate abilities on this scale. Each model's depends on its own responses alone.
 
-        Parameters
-        ----------
-        item_ids
-            The columns of `scores`. Items that are not in the calibration are ignored.
-        scores : (models, items) array
-            From 0 to 1, NaN for missing.
+        `item_ids` name the columns of `counts`. Those that the calibration lacks are ignored.
         """
-        counts = scores if isinstance(scores, Counts) else Counts.of_array(scores)
         positions = self.positions(item_ids)
         known = np.flatnonzero(positions >= 0)
-        if not known.size:
-            return Measured(*np.full((2, counts.shape[0]), np.nan))
         counts = counts.take(np.arange(counts.shape[0]), known)
         curves = self.curves.take(positions[known])
         curves = curves if self.item_prior else curves.without_uncertainty()
@@ -180,25 +171,6 @@ class Calibration:
         variance = np.where(outsider, wider**2 * outside.variance, inside.variance)
         unit = np.where(counts.model_attempts > 0, self.ability_sd, np.nan)
         return Measured(unit * mean, unit * np.sqrt(variance))
-
-    def place_items(self, abilities: Measured, scores: ArrayLike) -> Measured:
-        """Estimate difficulties on this scale from models already placed on it.
-
-        Parameters
-        ----------
-        scores : (models, items) array
-            From 0 to 1, NaN for missing.
-        """
-        cells = np.asarray(scores, dtype=np.float64)
-        models = np.flatnonzero(np.isfinite(abilities.value))
-        items = np.flatnonzero(np.isfinite(cells[models]).any(axis=0))
-        value, se = np.full((2, cells.shape[1]), np.nan)
-        if items.size:
-            placed = Measured(abilities.value[models], abilities.se[models])
-            counts = Counts.of_array(cells).take(models, items)
-            new = self.calibrate([str(item) for item in items], counts, placed)[0]
-            value[items], se[items] = new.difficulty, new.difficulty_se
-        return Measured(value, se)
 
     def calibrate(
         self, item_ids: Sequence[str], counts: Counts, abilities: Measured

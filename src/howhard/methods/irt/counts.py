@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from howhard.arrays import Floats, Ints
 from howhard.data.scores import Dense, Scores
@@ -65,12 +64,6 @@ class Counts:
         matrices = (cells.astype(np.float32) for cells in (scores.correct, attempts))
         right, tried = (csr_array((cells, *layout), shape=scores.shape) for cells in matrices)
         return cls(right, tried, right.size > _LARGE_CELLS)
-
-    @classmethod
-    def of_array(cls, scores: ArrayLike) -> Self:
-        """From a models x items array of scores, with NaN for missing."""
-        cells = np.asarray(scores, dtype=np.float64)
-        return cls(np.nan_to_num(cells), np.isfinite(cells).astype(np.uint8))
 
     def take(self, models: Ints, items: Ints) -> Self:
         """Some rows and columns, each given in rising order."""

@@ -223,7 +223,7 @@ class _Em:
         if self.slopes:
             return mean, np.sqrt((scatter + weight @ found.variance) / models)
         # MacKay's form of the update is quick even where ability explains little.
-        explained = max(weight @ (1 - found.variance), 1e-9)
+        explained = max(float(weight @ (1 - found.variance)), 1e-9)
         if self.item_prior:
             # A gamma prior of shape 2 keeps the spread of a few models off zero and infinity.
             scatter, explained = scatter + 1, explained + spread / _USUAL_SPREAD

@@ -189,7 +189,7 @@ class Measurement:
     @cached_property
     def _copies(self) -> Copies:
         placement, member = self.placement, self.placement.bands.member
-        by_band = placement.counts.over_items(self._checks.variance.T)
+        by_band = placement.counts.over_items(self._checks.variance.T.astype(np.float64))
         variance = np.broadcast_to(by_band, (member.size, by_band.shape[1]))
         counts = self.counts.take(placement.models, placement.items)
         return Copies.find(counts, variance[np.arange(member.size), member])

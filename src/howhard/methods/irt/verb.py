@@ -206,7 +206,9 @@ def _anchor(run: Run, responses: Responses, irt: str | None) -> Calibration:
 
 
 def _name(run: Run | None) -> str | None:
-    return run and (run.folder.resolve().name if run.folder else "an earlier result")
+    if run is None:
+        return None
+    return run.folder.resolve().name if run.folder else "an earlier result"
 
 
 def _chances(responses: Responses, chance: float | None) -> Floats:
