@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 import howhard
 from benchmarks.audit_sets import SCALE, check_sets, design_sets, with_random_ratings
 from benchmarks.common import DATA, print_table
+from howhard.methods.audit.verb import MULTILINGUAL_ENCODER
 
 DRAWS = 20
 ENCODERS = ["minilm", "hf/answerdotai/ModernBERT-base#6", "hf/answerdotai/ModernBERT-base"]
@@ -87,7 +88,12 @@ def calibration_error(items: pl.DataFrame) -> float:
 
 
 def encoders() -> None:
-    sets = design_sets()
+    others = {name: frame for name, frame in check_sets().items() if "++" in name}
+    by_encoder(design_sets(), ENCODERS)
+    by_encoder(others, [MULTILINGUAL_ENCODER])
+
+
+def by_encoder(sets: dict[str, pl.DataFrame], names: list[str]) -> None:
     rows = [
         {
             "encoder": encoder,
@@ -97,7 +103,7 @@ def encoders() -> None:
                 for name, frame in sets.items()
             },
         }
-        for encoder in ENCODERS
+        for encoder in names
         for method in ("exactw", "most2", "default")
     ]
     print_table("ROC-AUC by encoder, with no human ratings", rows)

@@ -44,7 +44,7 @@ def sheets(frame: pl.DataFrame, seed: int) -> Iterator[howhard.Result]:
 
 
 def main(part: str) -> None:
-    review, reviews = {"random": (random, 200), "sheets": (sheets, 80)}[part]
+    review, reviews = {"random": (random, 200), "sheets": (sheets, 40)}[part]
     sets = design_sets() | {name: frame for name, frame in check_sets().items() if "++" in name}
     outcomes = pl.concat(
         outcome(run, set=name, round=number)

@@ -198,3 +198,19 @@ def test_one_sheet_serves_every_judge(world, fill, tmp_path):
     run = howhard.audit(both, judge="judge", review=path).save(tmp_path / "run")
     assert run.judges["n_random"].to_list() == [50, 50]
     assert all(agreement(own) > 0.8 for own in run.items.partition_by("judge"))
+
+
+def test_a_run_stands_for_its_table_whatever_its_columns(world):
+    rows = world(80).select("text", level="rating", rating="person", rank=pl.lit(1))
+    both = pl.concat([rows.with_columns(by=pl.lit(name)) for name in "ab"])
+    both = both.with_columns(rating=pl.when(pl.int_range(160) < 30).then("rating"))
+    run = howhard.audit(both, rating="level", judge="by", human="rating", human_is_random=True)
+    again = howhard.audit(run)
+    assert again.items.equals(run.items)
+    assert again.summary == run.summary | {"scale_declared": True}
+
+
+def test_a_forgotten_sheet_is_kept_and_pointed_out(first, frame, fill, tmp_path):
+    filled = fill(first.sheets["review.xlsx"], frame, tmp_path / "review.xlsx").read_bytes()
+    assert "was not given to --review" in repr(first.save(tmp_path))
+    assert (tmp_path / "review.xlsx").read_bytes() == filled

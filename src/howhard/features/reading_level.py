@@ -46,7 +46,7 @@ def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en")
     -------
     Shape (texts, `READING_LEVEL`). NaN where a text has no words to measure.
     """
-    frame = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String)})
+    frame = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String).str.normalize("NFKC")})
     batches = [_measure(batch, language) for batch in frame.iter_slices(_BATCH_ROWS)]
     return np.concatenate([np.empty((0, len(READING_LEVEL))), *batches])
 

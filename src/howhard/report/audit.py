@@ -138,7 +138,7 @@ def _evaluation(run: Run) -> list[Block]:
     if "most2" in evaluation["methods"]:
         caption += f" exactw and most2 use {evaluation['encoder']}."
     if evaluation["confidence"]:
-        caption += f" logprob reads the column {evaluation['confidence']}."
+        caption += f" logprob ranks by the column {evaluation['confidence']}."
     found = run.tables["found"].group_by("method", maintain_order=True)
     series = {str(method): (curve["reviewed"], curve["found"]) for (method,), curve in found}
     reviewed, differing = next(iter(series.values()))

@@ -59,6 +59,8 @@ def _cautions(run: Run) -> list[str]:
     summary, sentences = run.summary, []
     if summary["n_missing"]:
         sentences.append(f"No rating, and so no risk, for {count(summary['n_missing'], 'row')}.")
+    if (language := summary["settings"]["language"]) != "en":
+        sentences.append(f"The texts were read as being in the language {language!r}.")
     unscored = run.items.filter(pl.col("rating").is_not_null() & pl.col("risk").is_null()).height
     if unscored:
         sentences.append(f"No confidence for {count(unscored, 'rating')}; those are ranked last.")
@@ -117,6 +119,10 @@ def _sample_cautions(run: Run) -> list[str]:
             f"With {count(summary['n_human'], 'human rating')}, risks and corrections are rough. "
             "Aim for 50."
         )
+    if untaught := judges.filter(n_reviewed=0)["judge"].to_list():
+        sentences.append(
+            f"No human rating covers {listing(untaught)}, whose risks are not probabilities."
+        )
     if "remaining" in judges.columns:
         if skipped := summary["n_random_skipped"]:
             sentences.append(
@@ -152,7 +158,9 @@ def _next_step(run: Run) -> list[str]:
     if not run.sheets:
         return []
     name = next(iter(run.sheets))
+    forgotten = name != "review.xlsx" and not run.summary["calibrated"]
     return [
+        *["A changed review.xlsx is in this folder, but was not given to --review."] * forgotten,
         f"{name} holds {count(sheet['riskiest'], 'flagged item')} and {sheet['random']:,} random, "
-        "shuffled. Have a person fill it in, then run this again, giving it to --review."
+        "shuffled. Have a person fill it in, then run this again, giving it to --review.",
     ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from howhard.data.runs import Run
 from howhard.methods.audit.judging import Judged, Study
 from howhard.methods.audit.queue import Queue
 from howhard.methods.audit.rated import MISSING, level_names
@@ -74,3 +75,20 @@ def items_table(
     )
     columns = COLUMNS if (study.reviews.levels != MISSING).any() else COLUMNS[:-2]
     return ratings.items.output(scored.select("rating", *columns).to_dict())
+
+
+def as_given(run: Run) -> pl.DataFrame:
+    """The table that an earlier audit read: its items, less what it added."""
+    settings, items = run.summary["settings"], run.items
+    ours = {"item_id", "rating", *COLUMNS}
+    moved = {
+        name: name.removeprefix("input_")
+        for name in items.columns
+        if name.startswith("input_") and name.removeprefix("input_").casefold() in ours
+    }
+    given = items.drop(ours, strict=False).rename(moved)
+    # An input column that only repeated one of ours was not kept apart.
+    lost = {settings["id_column"]: "item_id", settings["rating"]: "rating"}
+    return given.with_columns(
+        items[own].alias(name) for name, own in lost.items() if name and name not in given
+    )

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -84,13 +85,21 @@ def _tables(source: TableSource, encoding: str | None) -> Iterator[tuple[Table, 
         for path in sorted(run.folder.glob("review*.xlsx")) if run.folder else ():
             yield from _tables(path, encoding)
         return
-    table = read_table(source, {"encoding": encoding})
-    yield table, False
-    if isinstance(source, str | os.PathLike) and file_suffix(Path(source)) in WORKBOOK_SUFFIXES:
-        import fastexcel
+    names = _worksheets(source)
+    main = sheet.REVIEW if sheet.REVIEW in names else None
+    yield read_table(source, {"encoding": encoding, "sheet": main}), False
+    if sheet.EARLIER in names and len(names) > 1:
+        yield read_table(source, {"sheet": sheet.EARLIER}), True
 
-        if sheet.EARLIER in fastexcel.read_excel(Path(source).expanduser()).sheet_names[1:]:
-            yield read_table(source, {"sheet": sheet.EARLIER}), True
+
+def _worksheets(source: TableSource) -> list[str]:
+    """Empty for anything but a readable workbook; the table reader says what is wrong."""
+    import fastexcel
+
+    if isinstance(source, str | os.PathLike) and file_suffix(Path(source)) in WORKBOOK_SUFFIXES:
+        with suppress(fastexcel.FastExcelError):
+            return fastexcel.read_excel(Path(source).expanduser()).sheet_names
+    return []
 
 
 def _kept_entries(run: Run) -> Iterator[Table]:

@@ -85,5 +85,5 @@ def _beside_vectors(signs: Floats, batch: Rated) -> Floats:
 
 
 def _folds(batch: Rated) -> Ints:
-    texts = batch.texts.str.to_lowercase().to_list()
+    texts = batch.texts.str.normalize("NFKC").str.to_lowercase().to_list()
     return np.array([zlib.crc32(text.encode()) % FOLDS for text in texts], dtype=np.int64)

@@ -104,8 +104,9 @@ def audit(
     kept = earlier.summary["settings"] if earlier else {}
     scale, judge = scale or kept.get("scale"), judge or kept.get("judge")
     if earlier and earlier.command == "audit":
+        options["id_column"] = options.get("id_column") or kept["id_column"]
         options["text_column"] = options.get("text_column") or kept["text_column"]
-        language = language or kept["language"]
+        rating, language = rating or kept["rating"], language or kept["language"]
         if not human:
             human, human_is_random = kept["human"], kept["human_is_random"]
     has_vectors = isinstance(encoder, np.ndarray) or str(encoder).endswith(".npy")
@@ -140,6 +141,7 @@ def audit(
         "rating": read.column,
         "scale": read.scale.levels,
         "judge": judge and table.column(judge),
+        "id_column": read.items.columns.id,
         "text_column": read.items.columns.text,
         "language": study.language,
         "encoder": None if encoder is None else encoder_name(encoder),
@@ -174,8 +176,7 @@ def _open(source: TableSource, options: ReadOptions) -> tuple[Table, Run | None]
         return table, None
     run = open_run(source)
     if run.command == "audit":
-        ours = [name for name in output.COLUMNS if name in table.frame.columns]
-        table = replace(table, frame=table.frame.drop(*ours, "input_rating", strict=False))
+        table = replace(table, frame=output.as_given(run))
     return table, run if run.command in ("rate", "audit") else None
 
 
