@@ -68,9 +68,10 @@ class Proposer:
         difficulty = within_groups(evidence.difficulty[pool], groups)
         lengths = np.array([len(show(items, row)) for row in range(len(items))])
         sampler = Sampler(difficulty, lengths, groups, np.random.default_rng(self.seed))
+        search = self.search
         prompts = [
-            proposing_prompt(items, contrast, turn // len(self.search.kinds), grouped)
-            for turn, contrast in enumerate(sampler.contrasts(self.search))
+            proposing_prompt(items, contrast, turn // len(search.kinds), search.candidates, grouped)
+            for turn, contrast in enumerate(sampler.contrasts(search))
         ]
         if not prompts:
             raise InputError(

@@ -26,7 +26,7 @@ class _Draft(BaseModel):
 
 
 def proposing_prompt(
-    items: Items, contrast: Contrast, turn: int, grouped: bool
+    items: Items, contrast: Contrast, turn: int, most: int, grouped: bool
 ) -> Prompt[list[Hypothesis]]:
     """Ask what separates the two sides of a contrast, from the angle whose turn it is.
 
@@ -49,7 +49,7 @@ def proposing_prompt(
             for number, row in enumerate(rows, start=1)
         ]
     user = "\n\n".join([*shown, f"Angle: {angles[turn % len(angles)]}"])
-    return _hypotheses_prompt("propose", user, PER_ROUND, grouped)
+    return _hypotheses_prompt("propose", user, min(PER_ROUND, most), grouped)
 
 
 def refining_prompt(
