@@ -137,6 +137,8 @@ def enough_models(summary: Summary) -> str | None:
     more = summary["more_models_needed"]
     if more is None:
         sentence = f"The items cannot be told apart: {level}."
+    elif summary["chance"] and summary["chance"]["guessing_dominates"]:
+        sentence = f"Better models would help, not more like these: {level}."
     elif more:
         sentence = (
             f"More models would help: {level}, and about {more:,} more like these would "
@@ -146,7 +148,7 @@ def enough_models(summary: Summary) -> str | None:
         sentence = f"There are enough models: {level}."
     if (effective := summary["effective_models"]) < summary["measured_models"]:
         if repeats := summary["duplicates"]:
-            sentence += f" {count(repeats, 'model is a duplicate', 'models are duplicates')}."
+            sentence += f" The pool holds {count(repeats, 'exact duplicate')}."
         sentence += f" With copies and near-copies merged, the effective count is {effective:,}."
     return sentence
 
