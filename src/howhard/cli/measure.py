@@ -10,7 +10,9 @@ from howhard.cli.running import run_verb
 
 @click.command("measure")
 @click.argument("responses", nargs=-1, required=True)
-@click.option("--items", metavar="FILE", help="The questions, joined to the responses on their ids.")
+@click.option(
+    "--items", metavar="FILE", help="The questions, joined to the responses on their ids."
+)
 @click.option(
     "--irt",
     type=click.Choice(["rasch", "2pl"], case_sensitive=False),
