@@ -2,7 +2,7 @@
 
 Each split gives 80% of the items to `explain`, and predicts the rest from that run.
 
-python -m benchmarks.predict_learning [gsm8k] [modernbert] [nq] [bbh]
+python -m benchmarks.predict_learning [gsm8k] [modernbert] [nq] [judged] [bbh]
 """
 
 import sys
@@ -27,7 +27,7 @@ def gsm8k() -> pl.DataFrame:
     return pl.read_csv(DATA / "gsm8k" / "items_with_difficulty.csv")
 
 
-def measured(responses: str, items: str, size: int) -> pl.DataFrame:
+def measured(responses: str, items: str, size: int | None) -> pl.DataFrame:
     table = howhard.measure(DATA / responses, items=DATA / items).items.drop_nulls("difficulty")
     kept = [name for name in ("item_id", "question", "answer", "task") if name in table.columns]
     return table.select(*kept, "difficulty")[
@@ -76,6 +76,11 @@ def main() -> None:
     if "nq" in parts:
         items = measured("open_qa/nq_responses.csv", "open_qa/nq_items.csv", 1500)
         judge("1,500 of Natural Questions", items, CORE, splits=5)
+    if "judged" in parts:
+        items = measured("open_qa/nq_responses.csv", "open_qa/nq_items.csv", None)
+        judged = pl.read_ndjson(DATA / "open_qa" / "nq_candidates.jsonl")
+        items = judged.join(items["item_id", "difficulty"], on="item_id", maintain_order="left")
+        judge("400 of Natural Questions that bring judgements", items, {"counts": CORE["counts"]})
     if "bbh" in parts:
         items = measured("bbh/responses_12x6511.csv", "bbh/items.parquet", 1000)
         judge("1,000 of BBH, by task", items, CORE, splits=5, group="task")

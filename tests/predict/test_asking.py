@@ -195,7 +195,8 @@ def test_listwise_takes_one_batch_round(cli, tmp_path):
 
 
 @pytest.mark.real_model
-def test_it_runs_to_the_end_on_a_real_model():
+def test_it_runs_to_the_end_on_a_real_model(monkeypatch):
+    monkeypatch.setattr("howhard.methods.predict.prompting.ATTEMPTS", 1)
     model = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
     row = howhard.predict([CAPITAL], model=model, candidates=2, uncertainty=True).items
     assert 0 <= row["difficulty"][0] <= 1 and row["uncertainty"][0] > 0

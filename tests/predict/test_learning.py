@@ -86,7 +86,7 @@ def test_each_kind_of_evidence_adds_and_intervals_hold(run):
 
 def test_the_test_pool_calibrates_and_is_never_fitted(run, scorer):
     shifted = pl.col("difficulty") + 50 * (pl.col("pool") == "test")
-    other = scorer_for(replace(run, items=run.items.with_columns(shifted)), **COUNTS)
+    other = scorer_for(replace(run, rows=run.items.with_columns(shifted)), **COUNTS)
     before, after = (each.score(read_items(UNSEEN)) for each in (scorer, other))
     assert before["difficulty"].equals(after["difficulty"])
     assert (after["high"] - before["high"]).min() > 45
@@ -142,6 +142,14 @@ def test_groups_and_columns_are_used_where_items_have_them(option):
     assert quality(howhard.predict(UNSEEN, from_run=run, **COUNTS))[0] > 0.9
     score, covered = quality(howhard.predict(UNSEEN.drop("animal"), from_run=run, **COUNTS))
     assert score < 0.65 and covered > 0.8
+
+
+def test_ratings_count_only_where_the_measured_items_had_them_alike():
+    rated = pl.when(pl.col("animal") == "fox").then(80).otherwise(20).alias("direct_rating")
+    run, new = explained(OLD.with_columns(rated)), UNSEEN.with_columns(rated)
+    assert quality(howhard.predict(new, from_run=run, **COUNTS))[0] > 0.9
+    blind = howhard.predict(new.drop("answer"), from_run=run, **COUNTS)
+    assert blind.items["basis"][0] == "question" and "ratings are left out" in blind.findings[0]
 
 
 def knows_foxes(request):

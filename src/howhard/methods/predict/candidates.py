@@ -87,7 +87,7 @@ def with_earlier_candidates(source: TableSource) -> TableSource:
     entries = pl.struct("answer", "plausibility", "justification").alias("candidates")
     lists = run.tables["candidates"].group_by("item_id").agg(entries)
     items = run.items.drop("candidates", strict=False)
-    return replace(run, items=items.join(lists, on="item_id", how="left", maintain_order="left"))
+    return replace(run, rows=items.join(lists, on="item_id", how="left", maintain_order="left"))
 
 
 def brings_judgements(items: Items) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from howhard.arrays import Bools, Floats
@@ -88,7 +89,13 @@ def predict_from(
     judged = judged_blocks(judgements, labels) if judgements else {}
     scores = scorer.score(items, chance=chance, encoder=encoder, judged=judged)
     unused = sum(answer is not None for answer in items.answers) - int(usable.sum())
-    return Prediction(scorer, scores, judgements, [*notices, *_unused(recipe, unused, labels)])
+    notices += _unused(recipe, unused, labels)
+    if judged and (ignored := _unused_ratings(judged["rating"], scores["basis"])):
+        notices.append(
+            f"Direct ratings are left out of the prediction ({ignored:,} of them), because the "
+            "measured items have none made in the same way. Give --model and the run of explain."
+        )
+    return Prediction(scorer, scores, judgements, notices)
 
 
 def _ask_together(
@@ -114,6 +121,10 @@ def _check_judge(scorer: Scorer, judge: Judge) -> None:
             f"That run's intervals hold for its own settings: {how}. "
             "Use those, or predict from the run of `explain` again."
         )
+
+
+def _unused_ratings(ratings: Floats, basis: pl.Series) -> int:
+    return int((np.isfinite(ratings[:, 0]) & ~basis.str.contains("rating").to_numpy()).sum())
 
 
 def _unused(recipe: Recipe, answers: int, labels: Floats | None) -> list[str]:
