@@ -25,7 +25,7 @@ def run(folder: Path) -> None:
     result = howhard.edit(
         folder / "demo",
         model="batch/strong",
-        solver=SOLVERS,
+        solver=[name for name in SOLVERS if not name.endswith("#brief")],  # It is the slowest.
         batch_dir=folder / "edit" / "batch",
     ).save(folder / "edit")
     print(result)

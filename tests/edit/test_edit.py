@@ -199,7 +199,7 @@ def test_hypotheses_about_the_key_or_metadata_are_skipped(world):
     result = world.edit(world.selecting(FINAL, TAGGED, WRONG_KEY, STEPS), count=2)
     assert result.hypotheses["verdict"].to_list()[:3] == ["skipped"] * 3
     assert set(result.edits["hypothesis"]) == {STEPS.sentence, None}
-    assert f"Skipped: {TAGGED.sentence} (it is about metadata" in repr(result)
+    assert "Skipped for being about metadata and not the question: “The item" in repr(result)
     assert all(any(name.startswith(start) for name in PROPERTIES) for start in KEY_ALONE)
 
 
@@ -267,7 +267,7 @@ def test_bad_input(world):
         world.edit(direction="up")
     with pytest.raises(howhard.InputError, match="Give a run of `howhard explain`"):
         world.edit(replace(world.run, command="measure"))
-    unanswered = replace(world.run, items=world.run.items.with_columns(answer=pl.lit("")))
+    unanswered = replace(world.run, rows=world.run.items.with_columns(answer=pl.lit("")))
     with pytest.raises(howhard.InputError, match="no reference answer"):
         world.edit(unanswered)
 

@@ -73,7 +73,7 @@ def _hypotheses(run: Run) -> list[Block]:
         )
     blocks += [_hypothesis(run, row, folded=rank > 0) for rank, row in enumerate(tested)]
     return blocks + [
-        Card(row["hypothesis"], [Text(f"Not edited: {row['note']}.")], "skipped", folded=True)
+        Card(row["hypothesis"], [Text(f"Skipped for being {row['note']}.")], "skipped", folded=True)
         for row in rows(run, "skipped")
     ]
 

@@ -16,7 +16,7 @@ _ORDER = ("supported", "contradicted", "too few to tell")
 def findings(run: Run) -> list[str]:
     """How many edits stood, what they did, and the verdict on each hypothesis."""
     summary = run.summary
-    skipped = [f"Skipped: {row['hypothesis']} ({row['note']}.)" for row in rows(run, "skipped")]
+    skipped = _skipped(rows(run, "skipped"))
     if not summary["accepted"]:
         return [_accepted(summary), *skipped]
     tested = rows(run, *_ORDER)
@@ -106,6 +106,15 @@ def _direction(summary: Row, direction: str) -> str:
         f"{sentence} Against paraphrases the effect is {points(row['effect'])} points "
         f"(95% interval {points_between(row, 'effect')})."
     )
+
+
+def _skipped(skipped: list[dict[str, Any]]) -> list[str]:
+    sentences: dict[str, list[str]] = {}
+    for row in skipped:
+        sentences.setdefault(row["note"], []).append(f"“{row['hypothesis'].removesuffix('.')}”")
+    return [
+        f"Skipped for being {note}: {listing(each, most=3)}." for note, each in sentences.items()
+    ]
 
 
 def _tally(tested: list[dict[str, Any]]) -> str:

@@ -93,7 +93,7 @@ def why_not_editable(claim: Claim, *, worked_solutions: bool) -> str | None:
     """The reason that no rewrite of a question could test the claim, if there is one."""
     hypothesis = claim.hypothesis
     if hypothesis.about == "metadata":
-        return "it is about metadata, not the question"
+        return "about metadata and not the question"
     on_working = (
         isinstance(hypothesis.rule, Threshold)
         and PROPERTIES[hypothesis.rule.name].part == "answer"
@@ -101,7 +101,7 @@ def why_not_editable(claim: Claim, *, worked_solutions: bool) -> str | None:
     )
     if hypothesis.about == "question" or (on_working and worked_solutions):
         return None
-    return "it is about the answer key alone, not the question"
+    return "about the answer key alone"
 
 
 def _folded(sentence: str) -> str:

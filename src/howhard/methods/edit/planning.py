@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from howhard.arrays import Floats
 from howhard.methods.edit.claims import Claim
 
