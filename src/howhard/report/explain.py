@@ -22,7 +22,7 @@ from howhard.report.parts import (
     Text,
 )
 from howhard.report.scale import items_against_models
-from howhard.report.wording import count, estimate, excerpt, interval, number, percent
+from howhard.report.wording import count, estimate, interval, number, passage, percent
 
 __all__ = ["findings", "page"]
 
@@ -135,9 +135,9 @@ def _examples(run: Run, row: Row, shown: set[str], *, holds: bool, hard: bool) -
 
 
 def _example(item: Row, with_answer: bool) -> Example:
-    text = excerpt(item["text"], 500)
+    text = passage(item["text"])
     if with_answer and item["answer"] is not None:
-        text += f"\n\nAnswer: {excerpt(str(item['answer']), 500)}"
+        text += f"\n\nAnswer: {passage(str(item['answer']))}"
     return Example(text, f"{item['item_id']}, difficulty {number(item['difficulty'])}")
 
 

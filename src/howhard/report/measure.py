@@ -21,7 +21,6 @@ from howhard.report.parts import (
 )
 from howhard.report.scale import items_against_models
 from howhard.report.wording import count, excerpt, listing, number, percent
-from howhard.stats.proportions import Z95
 
 __all__ = ["findings", "page"]
 
@@ -164,11 +163,11 @@ def _models(run: Run) -> list[Block]:
     which = f"The strongest {top.height}" if ranked.height > top.height else "Abilities"
     chart = charts.intervals(
         [f"{name} (tier {tier})" for name, tier in zip(top["model"], top["tier"], strict=True)],
-        *(top["ability"] + side * Z95 * top["ability_se"] for side in (0, -1, 1)),
+        *(top["ability"] + side * top["ability_se"] for side in (0, -2, 2)),
         x_title=f"Ability ({summary['units']['ability']})",
         reference=None,
-        caption=f"{which}, with 95% intervals. A new tier starts at the first model that is "
-        "clearly below the best of the tier above.",
+        caption=f"{which}, with two standard errors on each side. A new tier starts at the first "
+        "model that is clearly below the best of the tier above.",
     )
     shown = ["model", "ability", "ability_se", "accuracy", "tier", "above_chance", "linked_group"]
     table = ItemTable(models, [name for name in shown if name in models.columns], "ability")

@@ -46,3 +46,9 @@ def excerpt(text: str, length: int = 200) -> str:
     """The start of a text on one line."""
     line = " ".join(text[: 4 * length].split())
     return line if len(line) <= length else textwrap.wrap(line[: length + 1], length - 1)[0] + "…"
+
+
+def passage(text: str, length: int = 500) -> str:
+    """The start of a text, with its line breaks."""
+    text = text.strip()
+    return text if len(text) <= length else text[:length].rsplit(maxsplit=1)[0] + "…"

@@ -12,7 +12,7 @@ def text_numbers(texts: Sequence[str]) -> Ints:
     """Number the distinct texts from 0. Letter case and spacing make no difference."""
     keys = pl.Series(texts, dtype=pl.String).fill_null("").str.to_lowercase()
     numbers = keys.str.replace_all(r"\s+", " ").str.strip_chars().rank("dense")
-    return numbers.cast(pl.Int64).to_numpy() - 1
+    return (numbers.cast(pl.Int64) - 1).to_numpy(writable=True)
 
 
 def split(texts: Sequence[str], shares: Sequence[float], *, seed: int = 0) -> Ints:

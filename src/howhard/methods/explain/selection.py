@@ -128,7 +128,7 @@ def _at_best_thresholds(
     smooth = fit_ridge(x, design.difficulty)[0].predict(x)
     pull = x.T @ smooth * np.sign(x.T @ design.difficulty)
     for place in [*range(len(chosen))] * 2:
-        others = chosen[:place] + chosen[place + 1 :]
+        others = np.delete(chosen, place)
         cuts = np.flatnonzero(families == families[chosen[place]])
         cuts = cuts[(np.abs(gram[np.ix_(cuts, others)]) < NEAR_REPEAT * len(x)).all(axis=1)]
         shared = gram[np.ix_(others, cuts)]

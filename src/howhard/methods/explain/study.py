@@ -134,7 +134,7 @@ def _consult(
     ]
     if wanted:
         more = source.label([hypotheses[column] for column in wanted], items.take(~judged))
-        labels[np.ix_(np.flatnonzero(~judged), wanted)] = more
+        labels[np.ix_(np.flatnonzero(~judged), np.array(wanted))] = more
     tried = [
         Tried(
             hypothesis,
