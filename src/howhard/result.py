@@ -21,7 +21,8 @@ class Result(Run):
     """What a verb found. It is accepted wherever its run folder would be.
 
     `items` is a Polars frame and `summary` a dictionary. Each further table is an attribute
-    named after its file: ``result.models`` is ``models.csv``.
+    named after its file: ``result.models`` is ``models.csv``. The items of a folder of Parquet
+    stay on disk until `items` is used; ``batches()`` reads them a frame at a time.
     """
 
     inputs: tuple[Path, ...] = ()

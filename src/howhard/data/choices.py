@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count, takewhile
 from string import ascii_uppercase
 from typing import Any
@@ -96,27 +96,45 @@ def split_question(text: str) -> tuple[str, Options]:
 
 
 def find_references(
-    answers: Sequence[str | None], options: Sequence[Options], *, from_one: bool = False
+    answers: Sequence[str | None],
+    options: Sequence[Options],
+    *,
+    from_one: bool = False,
+    fits: Mapping[str, int] | None = None,
 ) -> list[int | None]:
     """Say which option each answer names, counted from 0, or None where that is not certain.
 
     An answer may be an option's text, its letter, or its number from 0 or from 1. The whole file
     settles cases such as ``2`` among the options 4, 2, 1: the reading that fits most items wins.
-    `from_one` says that the options' own columns are numbered from 1.
+    `from_one` says that the options' own columns are numbered from 1. For a part of a file,
+    `fits` is the whole file's `count_readings`.
     """
-    readings = [
-        _readings(answer, choices) if answer and choices else {}
-        for answer, choices in zip(answers, options, strict=True)
-    ]
-    fits = {
-        way: sum(way in reading for reading in readings)
-        for way in ("text", "letter", "from 0", "from 1")
-    }
+    readings = _all_readings(answers, options)
+    fits = _count(readings) if fits is None else dict(fits)
     if fits["from 0"] > fits["from 1"]:
         del fits["from 1"]
     elif fits["from 1"] > fits["from 0"] or from_one:
         del fits["from 0"]
     return [_best(reading, fits) if reading else None for reading in readings]
+
+
+def count_readings(answers: Sequence[str | None], options: Sequence[Options]) -> dict[str, int]:
+    """Count the answers that fit each way of naming an option."""
+    return _count(_all_readings(answers, options))
+
+
+def _all_readings(
+    answers: Sequence[str | None], options: Sequence[Options]
+) -> list[dict[str, int]]:
+    return [
+        _readings(answer, choices) if answer and choices else {}
+        for answer, choices in zip(answers, options, strict=True)
+    ]
+
+
+def _count(readings: Sequence[dict[str, int]]) -> dict[str, int]:
+    ways = ("text", "letter", "from 0", "from 1")
+    return {way: sum(way in reading for reading in readings) for way in ways}
 
 
 def _listed(value: Any, table: Table, row: int, column: str) -> list[str | None]:

@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import BinaryIO
 
 import polars as pl
 
@@ -11,6 +12,7 @@ import polars as pl
 _FORMULA = r"^'*(?:[=@\t\r]|[+-][\w.,-]*[^\w.,-])"
 _SIGNED_NUMBER = r"^'*[+-][\d.,]+(?:[eE]\+\d+|%)$"
 
+_BATCH_BYTES = 8_000_000
 _KINDS: Mapping[str, type[pl.DataType]] = {
     "text": pl.String,
     "integer": pl.Int64,
@@ -24,24 +26,37 @@ def column_kinds(frame: pl.DataFrame) -> dict[str, str]:
     return {name: _kind(dtype) for name, dtype in frame.schema.items()}
 
 
-def to_csv(frame: pl.DataFrame) -> bytes:
+def to_csv(frame: pl.DataFrame, *, header: bool = True) -> bytes:
     """Write a frame as UTF-8 CSV. Lists and objects become JSON text."""
     flat = frame.with_columns(_as_text(column) for column in frame if _kind(column.dtype) == "text")
     buffer = io.BytesIO()
-    _map_text(flat, _escape).write_csv(buffer)
+    _map_text(flat, _escape).write_csv(buffer, include_header=header)
     return buffer.getvalue()
 
 
-def from_csv(content: bytes, kinds: Mapping[str, str]) -> pl.DataFrame:
+def from_csv(content: bytes, kinds: Mapping[str, str], *, header: bool = True) -> pl.DataFrame:
     """Read back what `to_csv` wrote."""
     schema = {name: _KINDS[kind] for name, kind in kinds.items()}
-    cells = pl.read_csv(content, has_header=False, infer_schema=False).slice(1)
+    cells = pl.read_csv(content, has_header=False, infer_schema=False).slice(int(header))
     cells.columns = list(schema)
     return _map_text(cells, _unescape, names=False).with_columns(
         cells[name] == "true" if dtype is pl.Boolean else cells[name].cast(dtype)
         for name, dtype in schema.items()
         if dtype is not pl.String
     )
+
+
+def batches_from_csv(file: BinaryIO, kinds: Mapping[str, str]) -> Iterator[pl.DataFrame]:
+    """Read back what `to_csv` wrote, a few megabytes at a time."""
+    header = True
+    while lines := file.readlines(_BATCH_BYTES):
+        # After an odd number of quotation marks, a line ends inside a cell.
+        marks = sum(line.count(b'"') for line in lines)
+        while marks % 2 and (line := file.readline()):
+            lines.append(line)
+            marks += line.count(b'"')
+        yield from_csv(b"".join(lines), kinds, header=header)
+        header = False
 
 
 def unescaped(frame: pl.DataFrame) -> pl.DataFrame:

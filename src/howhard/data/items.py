@@ -1,7 +1,7 @@
 """Items: the questions or texts whose difficulty is asked about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from howhard.data.choices import (
     Options,
     as_list,
     choice_columns,
+    count_readings,
     find_references,
     read_choices,
     split_question,
@@ -33,6 +34,11 @@ class ItemColumns:
     text: str | None = None
     answer: str | None = None
     choices: tuple[str, ...] = ()
+
+    @property
+    def choices_from_one(self) -> bool:
+        """Whether the choices have a column each, numbered from 1."""
+        return len(self.choices) > 1 and self.choices[0].endswith("1")
 
 
 @dataclass(frozen=True)
@@ -98,20 +104,35 @@ class Items:
         unless it only repeats the text of the column that took the name.
         """
         frame = pl.DataFrame({"item_id": pl.Series(self.ids, dtype=pl.String), **results})
-        frame = frame.fill_nan(None)
-        ours = {name.casefold(): frame[name] for name in frame.columns}
-        taken = set(ours) | {name.casefold() for name in self.table.frame.columns}
-        kept = []
-        for cells in self.table.frame:
-            name = cells.name
-            if (twin := ours.get(name.casefold())) is not None:
-                if twin.dtype == pl.String and as_text(twin).equals(as_text(cells)):
-                    continue
-                while name.casefold() in taken:
-                    name = f"input_{name}"
-                taken.add(name.casefold())
-            kept.append(cells.alias(name))
-        return frame.hstack(kept)
+        frame, repeats = beside_input(frame.fill_nan(None), self.table.frame)
+        return frame.drop(repeats)
+
+    def count_readings(self) -> dict[str, int]:
+        """Return how many answers fit each way of naming an option."""
+        return count_readings(self.answers, self.options)
+
+    def as_part_of(self, readings: Mapping[str, int]) -> Self:
+        """Return the items with their answers read as in a whole that has those counts."""
+        from_one = self.columns.choices_from_one
+        references = find_references(self.answers, self.options, from_one=from_one, fits=readings)
+        return replace(self, _references=references)
+
+
+def beside_input(results: pl.DataFrame, given: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Put the input's columns after the results, and name those that only repeat a result."""
+    ours = {name.casefold(): results[name] for name in results.columns}
+    taken = set(ours) | {name.casefold() for name in given.columns}
+    kept, repeats = [], []
+    for cells in given:
+        name = cells.name
+        if (twin := ours.get(name.casefold())) is not None:
+            while name.casefold() in taken:
+                name = f"input_{name}"
+            taken.add(name.casefold())
+            if twin.dtype == pl.String and as_text(twin).equals(as_text(cells)):
+                repeats.append(name)
+        kept.append(cells.alias(name))
+    return results.hstack(kept), repeats
 
 
 def read_items(
@@ -155,7 +176,7 @@ def _items(table: Table, columns: ItemColumns, repeats_within: str | None) -> It
     references: list[int | None] = [None] * len(ids)
     if columns.answer:
         answers = [next(iter(each), None) for each in _accepted_answers(table, columns.answer)]
-        from_one = len(columns.choices) > 1 and columns.choices[0].endswith("1")
+        from_one = columns.choices_from_one
         references = find_references(answers, _options(texts, choices), from_one=from_one)
     return Items(table, columns, ids, texts, answers, choices, references)
 

@@ -4,16 +4,20 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
 
+from howhard.arrays import Ints
 from howhard.data import csv_text
 from howhard.data.formats import read_file
+from howhard.data.large_tables import LargeTable
 from howhard.errors import InputError
 from howhard.version import __version__
 
@@ -32,8 +36,9 @@ class Run:
     ----------
     command
         The verb that made it.
-    items
-        ``items.csv``. A missing number is null, never NaN.
+    rows
+        ``items.csv``: a frame, or for a corpus a table on disk. Read it through `items`, or to
+        spare memory through `batches`, `select` and `take`.
     summary
         ``summary.json``: settings, units and figures, as plain JSON values.
     tables
@@ -47,7 +52,7 @@ class Run:
     """
 
     command: str
-    items: pl.DataFrame
+    rows: pl.DataFrame | LargeTable
     summary: Mapping[str, Any]
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     documents: Mapping[str, Any] = field(default_factory=dict)
@@ -63,8 +68,33 @@ class Run:
         summary = {**header, **plain(self.summary), "command": self.command}
         tables = {name: table.fill_nan(None) for name, table in self.tables.items()}
         object.__setattr__(self, "summary", summary)
-        object.__setattr__(self, "items", self.items.fill_nan(None))
         object.__setattr__(self, "tables", tables)
+        if isinstance(self.rows, pl.DataFrame):
+            object.__setattr__(self, "rows", self.rows.fill_nan(None))
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """``items.csv``, whole. A missing number is null, never NaN."""
+        return self.rows if isinstance(self.rows, pl.DataFrame) else pl.concat(self.batches())
+
+    @property
+    def schema(self) -> pl.Schema:
+        """The items' columns and their types."""
+        return (self.rows if isinstance(self.rows, pl.DataFrame) else self.rows.empty).schema
+
+    def batches(self, *columns: str) -> Iterator[pl.DataFrame]:
+        """The items in order, a frame at a time, with all their columns or some."""
+        if isinstance(self.rows, pl.DataFrame):
+            return iter([self.rows[list(columns)] if columns else self.rows])
+        return self.rows.batches(columns)
+
+    def select(self, *columns: str) -> pl.DataFrame:
+        """Some columns of every item."""
+        return pl.concat(self.batches(*columns))
+
+    def take(self, rows: Ints) -> pl.DataFrame:
+        """The items at some positions, in the order given."""
+        return self.rows[rows] if isinstance(self.rows, pl.DataFrame) else self.rows.take(rows)
 
 
 RunSource = Run | str | os.PathLike[str]
@@ -86,6 +116,12 @@ def plain(value: Any) -> Any:
 def digest(content: bytes) -> str:
     """The fingerprint by which a run knows that a file is still as it wrote it."""
     return hashlib.sha256(content).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """The `digest` of a file of any size."""
+    with _opened(path.parent, path.name) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:
@@ -143,16 +179,40 @@ def _read_folder(folder: Path) -> Run:
             f"{folder} is not a run folder: it holds no {SUMMARY} written by howhard. "
             "Give the folder that a command's --out named."
         )
-    tables, documents, sheets = {}, {}, {}
+    tables, documents, sheets, large = {}, {}, {}, None
     for name, entry in summary.pop("files").items():
         path = folder / name
-        if path.suffix == ".csv":
+        if name == "items.csv" and "corpus" in summary and file_digest(path) == entry["sha256"]:
+            large = _SavedTable(path, entry, summary["corpus"]["n_rows"])
+        elif path.suffix == ".csv":
             tables[path.stem] = _read_table(folder, name, entry)
         elif path.suffix == ".json":
             documents[path.stem] = _read_document(folder, name, entry)
         elif name != REPORT and _current(folder, name).is_file():
             sheets[name] = _read_file(folder, name)
-    return Run(summary["command"], tables.pop("items"), summary, tables, documents, sheets, folder)
+    rows = large or tables.pop("items")
+    return Run(summary["command"], rows, summary, tables, documents, sheets, folder)
+
+
+class _SavedTable(LargeTable):
+    """The items of a corpus in their run folder, for as long as no other run replaces them."""
+
+    def __init__(self, path: Path, entry: Mapping[str, Any], height: int) -> None:
+        self._path, self._entry, self.height = path.absolute(), entry, height
+        self._checked = self._state()
+        self.empty = next(self.batches()).clear()
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        path = self._path
+        with _opened(path.parent, path.name) as file:
+            if self._state() != self._checked and file_digest(path) != self._entry["sha256"]:
+                raise InputError(f"{path} has changed since it was opened. Load the run again.")
+            for batch in csv_text.batches_from_csv(file, self._entry["columns"]):
+                yield batch[list(columns)] if columns else batch
+
+    def _state(self) -> tuple[int, int]:
+        status = _current(self._path.parent, self._path.name).stat()
+        return status.st_size, status.st_mtime_ns
 
 
 def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pl.DataFrame:
@@ -183,8 +243,15 @@ def _read_document(folder: Path, name: str, entry: Mapping[str, Any]) -> Any:
 
 
 def _read_file(folder: Path, name: str) -> bytes:
+    with _opened(folder, name) as file:
+        return file.read()
+
+
+@contextmanager
+def _opened(folder: Path, name: str) -> Iterator[BinaryIO]:
     try:
-        return _current(folder, name).read_bytes()
+        with _current(folder, name).open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(
             f"Cannot read {folder / name}, a part of the run: {error.strerror}. "

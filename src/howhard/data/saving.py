@@ -1,15 +1,18 @@
 """Writing a run folder: all of it or none, and never over a file that is not ours to replace."""
 
+import hashlib
 import itertools
 import json
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from howhard.data import csv_text
-from howhard.data.runs import PENDING, REPORT, SUMMARY, Run, digest, plain, read_summary
+from howhard.data.corpus.files import find_files
+from howhard.data.runs import PENDING, REPORT, SUMMARY, Run, file_digest, plain, read_summary
 from howhard.errors import InputError
 
 
@@ -22,6 +25,8 @@ def check_destination(
         raise InputError(f"A file stands where the folder {folder} would be. {cure}")
     if _is_input(folder, inputs) and read_summary(folder):
         raise InputError(f"The run in {folder} is an input, and would be overwritten. {cure}")
+    if _is_input(folder, inputs) and folder.is_dir() and find_files(folder)[0]:
+        raise InputError(f"{folder} is an input, and would pass for a run folder. {cure}")
     _finish_pending(folder)
     ours = _untouched_files(folder)
     for name in (*names, SUMMARY):
@@ -53,22 +58,24 @@ def with_free_sheet_names(run: Run, folder: Path, inputs: Collection[Path]) -> R
 
 def save_run(run: Run, report: str, folder: Path, inputs: Collection[Path]) -> None:
     """Write the run and its report into `folder`, in place of any earlier run."""
-    tables = {f"{name}.csv": table for name, table in {"items": run.items, **run.tables}.items()}
-    files = {
-        REPORT: report.encode(errors="replace"),
-        **{name: csv_text.to_csv(table) for name, table in tables.items()},
-        **{f"{name}.json": _json(plain(value)) for name, value in run.documents.items()},
-        **run.sheets,
+    tables = {f"{name}.csv": table for name, table in run.tables.items()}
+    files: dict[str, Iterable[bytes]] = {
+        REPORT: [report.encode(errors="replace")],
+        "items.csv": (
+            csv_text.to_csv(part, header=not at) for at, part in enumerate(run.batches())
+        ),
+        **{name: [csv_text.to_csv(table)] for name, table in tables.items()},
+        **{f"{name}.json": [_json(plain(value))] for name, value in run.documents.items()},
+        **{name: [content] for name, content in run.sheets.items()},
     }
-    listing: dict[str, dict[str, Any]] = {
-        name: {"sha256": digest(content)} for name, content in files.items()
-    }
-    for name, table in tables.items():
-        listing[name]["columns"] = csv_text.column_kinds(table)
     try:
         check_destination(folder, inputs, files)
         outdated = _untouched_files(folder) - {*files, SUMMARY}
-        _stage(folder, {**files, SUMMARY: _json({**run.summary, "files": listing}, indent=2)})
+        with _staging(folder) as staged:
+            listing = {name: _write(staged / name, parts) for name, parts in files.items()}
+            for name, table in {"items.csv": run.schema.to_frame(), **tables}.items():
+                listing[name]["columns"] = csv_text.column_kinds(table)
+            _write(staged / SUMMARY, [_json({**run.summary, "files": listing}, indent=2)])
         _finish_pending(folder)
         for name in outdated:
             if not _is_input(folder / name, inputs):
@@ -95,18 +102,28 @@ def _untouched_files(folder: Path) -> set[str]:
     return {SUMMARY} | {
         name
         for name, entry in summary["files"].items()
-        if (folder / name).is_file() and digest((folder / name).read_bytes()) == entry["sha256"]
+        if (folder / name).is_file() and file_digest(folder / name) == entry["sha256"]
     }
 
 
-def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
+def _write(path: Path, parts: Iterable[bytes]) -> dict[str, Any]:
+    """Write a file, and return its entry in the summary's list."""
+    fingerprint = hashlib.sha256()
+    with path.open("wb") as file:
+        for part in parts:
+            file.write(part)
+            fingerprint.update(part)
+    return {"sha256": fingerprint.hexdigest()}
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
     """One rename commits the whole run: from then on, readers prefer the pending files."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".howhard-", dir=folder) as scratch:
         staged = Path(scratch, "run")
         staged.mkdir()
-        for name, content in files.items():
-            (staged / name).write_bytes(content)
+        yield staged
         staged.rename(folder / PENDING)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 import numpy as np
 import polars as pl
 
-from howhard.data import runs
+from howhard.data import limits, runs
 from howhard.data.formats import Table, read_file
 from howhard.data.formats.grid import UNNAMED, check_names
 from howhard.data.formats.records import series_from_values, table_from_records
@@ -52,7 +52,7 @@ def read_table(
 
 def _any_table(source: Any, options: ReadOptions, responses: bool) -> Table:
     if isinstance(source, runs.Run):
-        return Table(source.items, f"the {source.command} result")
+        return Table(_items_of(source), f"the {source.command} result")
     if isinstance(source, str | os.PathLike):
         return _from_path(Path(source).expanduser(), options, responses)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -69,13 +69,18 @@ def _any_table(source: Any, options: ReadOptions, responses: bool) -> Table:
 
 def _from_path(path: Path, options: ReadOptions, responses: bool) -> Table:
     if runs.is_run(path):
-        frame = runs.open_run(path).items
+        frame = _items_of(runs.open_run(path))
         return Table(frame, str(path / "items.csv"), np.arange(frame.height) + 2)
     if (stored := runs.stored_table(path)) is not None:
         return Table(stored, str(path), np.arange(stored.height) + 2)
     return read_file(
         path, encoding=options.get("encoding"), sheet=options.get("sheet"), responses=responses
     )
+
+
+def _items_of(run: runs.Run) -> pl.DataFrame:
+    limits.check(run.rows.height, limits.ITEMS, "items", run.folder or "This result")
+    return run.items
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

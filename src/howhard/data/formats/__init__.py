@@ -11,6 +11,7 @@ from howhard.errors import InputError
 
 __all__ = [
     "JSON_SUFFIXES",
+    "PARQUET_SUFFIXES",
     "TABLE_SUFFIXES",
     "Table",
     "file_suffix",
