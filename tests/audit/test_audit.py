@@ -86,6 +86,21 @@ def test_logprob_reads_any_confidence_and_negates_entropy(world):
         assert run.items["rank"].to_list() == [60, *range(1, 60)]
 
 
+def test_logprob_takes_a_judge_with_one_level(world, tmp_path):
+    frame = world(60).with_columns(rating=pl.lit("A2"), logprob=-pl.int_range(60) / 60)
+    run = howhard.audit(frame, method="logprob", scale="cefr", against="person").save(tmp_path)
+    assert run.items["rank"].to_list() == list(range(60, 0, -1))
+    assert run.evaluation["method"].to_list() == ["logprob"]
+    assert "same rating" in repr(run)
+
+
+def test_vectors_alone_can_be_audited_and_calibrated(world, tmp_path):
+    frame = world(shift=1).drop("text")
+    frame = frame.with_columns(some=pl.when(pl.int_range(400) < 50).then("person"))
+    run = howhard.audit(frame, method="most2", encoder=NOISE, human="some").save(tmp_path)
+    assert (run.items["suggested"] == frame["person"]).mean() > 0.7
+
+
 def test_a_run_of_rate_brings_its_scale_and_logprob(world, tmp_path):
     def judge(request):
         return Reply("zenith" if request.user.count("paradigm") else "base")

@@ -39,7 +39,8 @@ def _scope(run: Run) -> str:
     levels = settings["scale"]
     judges = f" by {count(len(summary['judges']), 'judge')}" if "judges" in summary else ""
     how = "" if settings["method"] == "default" else f" with {settings['method']}"
-    if source := settings["confidence"] if settings["method"] == "logprob" else settings["encoder"]:
+    source = settings["confidence" if settings["method"] == "logprob" else "encoder"]
+    if source not in (None, "logprob"):
         how += f" on {source}"
     sentence = (
         f"Audited {count(summary['n_rows'] - summary['n_missing'], 'rating')}{judges}, on the "
@@ -61,6 +62,8 @@ def _cautions(run: Run) -> list[str]:
         sentences.append(f"No rating, and so no risk, for {count(summary['n_missing'], 'row')}.")
     if (language := summary["settings"]["language"]) != "en":
         sentences.append(f"The texts were read as being in the language {language!r}.")
+    if run.items["rating"].drop_nulls().n_unique() == 1:
+        sentences.append("Every text has the same rating, so this judge may not be able to judge.")
     unscored = run.items.filter(pl.col("rating").is_not_null() & pl.col("risk").is_null()).height
     if unscored:
         sentences.append(f"No confidence for {count(unscored, 'rating')}; those are ranked last.")

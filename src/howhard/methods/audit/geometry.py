@@ -52,7 +52,7 @@ class LevelSums:
         Equally rated pairs count, with no slack: a judge gains nothing by using few levels.
         """
         pairs = self.counts.sum() * (self.counts.sum() - 1) / 2
-        return float(np.linalg.norm(self._all_differences()) / pairs)
+        return float(np.linalg.norm(self._all_differences()) / max(pairs, 1))
 
     def _all_differences(self) -> Floats:
         return _below_less_above(self.counts) @ self.sums

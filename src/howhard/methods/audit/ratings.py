@@ -62,6 +62,19 @@ class Ratings:
         """The rows' texts; empty where only vectors were given."""
         return pl.Series("text", self.items.texts, dtype=pl.String)
 
+    def check_levels(self, fewest: int) -> None:
+        """Refuse a judge that uses fewer different levels."""
+        for name, rows in self.judges.items():
+            used = np.count_nonzero(np.bincount(self.levels[rows] + 1)[1:])
+            whose = f"the judge {name!r}" if name else f"column {self.column!r}"
+            if not used:
+                raise InputError(f"{self.items.table.origin}: {whose} has no ratings.")
+            if used < fewest:
+                raise InputError(
+                    f"{self.items.table.origin}: {whose} gives one level throughout, and comparing "
+                    "texts takes two different levels. Use another judge, or --method logprob."
+                )
+
     def reading_level(self, language: str) -> Floats:
         """The rows' signs of reading level, measured once for each item."""
         items, item_of_row = np.unique(self.firsts, return_inverse=True)
@@ -113,13 +126,6 @@ def read_ratings(
     levels = levels_of(on.encode(table, column), on)
     items = _items(table, options, judge, need_text)
     ratings = Ratings(items, column, on, levels, _judges(table, judge), np.arange(len(table)))
-    for name, rows in ratings.judges.items():
-        if np.count_nonzero(np.bincount(levels[rows] + 1)[1:]) < 2:
-            whose = f"the judge {name!r}" if judge else f"column {column!r}"
-            raise InputError(
-                f"{table.origin}: {whose} uses fewer than two different levels, so there is "
-                "nothing to compare. Use ratings from another judge."
-            )
     return replace(ratings, firsts=_firsts(ratings)) if judge else ratings
 
 

@@ -99,7 +99,9 @@ class Reviewer:
         """The starting guess, which needs no human rating."""
         ratings = values[sample.levels]
         mean = ratings.mean() + BALANCE * ((values[0] + values[-1]) / 2 - ratings.mean())
-        spread = ratings.std() + BALANCE * (np.ptp(values) / 4 - ratings.std())
+        balanced = np.ptp(values) / 4
+        spread = ratings.std() if np.ptp(ratings) else balanced
+        spread += BALANCE * (balanced - spread)
         used = np.isin(np.arange(values.size), sample.levels).astype(float)
         summaries = np.ma.masked_invalid(_summaries(sample, values))
         means, spreads = summaries.mean(axis=0).filled(0), summaries.std(axis=0).filled(0)

@@ -144,6 +144,11 @@ class Scorer:
         )
 
 
+def fewest_levels(method: str) -> int:
+    """How many levels a judge must use. Its confidence alone needs no others to compare with."""
+    return 1 if method == "logprob" else 2
+
+
 def fit_scorer(
     sample: Rated,
     scale: Scale,
@@ -166,7 +171,7 @@ def fit_scorer(
         Prepare ``exactw`` or ``most2`` for `Scorer.calibrated`; the others always are.
     """
     sample = sample.take(np.flatnonzero(sample.levels != MISSING))
-    if np.unique(sample.levels).size < 2:
+    if np.unique(sample.levels).size < fewest_levels(method):
         raise InputError(
             "The judge gave the same level throughout, or nearly so. "
             "At least two different levels are needed."

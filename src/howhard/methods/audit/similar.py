@@ -28,6 +28,6 @@ def similar_rows(scorer: Scorer, flagged: Rated, too_high: Bools, pool: Rated) -
         leaning = pool.levels < level if is_high else pool.levels > level
         rows = np.flatnonzero(leaning if leaning.any() else pool.levels != level)
         distances = (lengths - 2 * product)[rows]
-        nearest = np.argpartition(distances, range(min(MOST_SIMILAR, rows.size)))
+        nearest = np.argpartition(distances, np.arange(min(MOST_SIMILAR, rows.size)))
         found.append(rows[nearest[:MOST_SIMILAR]])
     return found

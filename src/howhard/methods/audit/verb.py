@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from howhard.arrays import Vectors
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
 from howhard.errors import InputError, MissingExtraError
@@ -21,7 +20,7 @@ from howhard.methods.audit.queue import MOST_ROWS, make_queue
 from howhard.methods.audit.rated import MISSING
 from howhard.methods.audit.ratings import read_confidence, read_ratings, widened
 from howhard.methods.audit.reviews import read_reviews
-from howhard.methods.audit.scorer import METHODS
+from howhard.methods.audit.scorer import METHODS, fewest_levels
 from howhard.models.encoders import (
     DEFAULT_ENCODER,
     EncoderSpec,
@@ -114,6 +113,7 @@ def audit(
     read = read_ratings(
         table, options, rating=rating, scale=scale, judge=judge, human=human, need_text=need_text
     )
+    read.check_levels(fewest_levels(method))
     sheets = (
         list(review) if isinstance(review, list | tuple) else [] if review is None else [review]
     )
@@ -125,7 +125,8 @@ def audit(
         human_is_random=human_is_random,
         encoding=options.get("encoding"),
     )
-    study = Study(read, reviews, method, language or guess_language(read.items.texts), seed)
+    language = language or (guess_language(read.items.texts) if read.items.columns.text else "en")
+    study = Study(read, reviews, method, language, seed)
     if method == "logprob":
         confidence, sureness = read_confidence(table, confidence)
         study = replace(study, confidence=sureness)
@@ -239,16 +240,21 @@ def _evaluated(run: Run, study: Study, judges: list[Judged], against: str) -> Ru
     if not run.summary["scale_declared"]:
         scale = widened(scale, table, against)
     person = ratings.person(against, scale)
-    rivals = {"default": study if study.method == "default" else replace(study, vectors=None)}
-    left_out = {}
+    rivals, left_out = {}, {}
     encoder = _encoder(settings["encoder"], study.language)
     try:
-        vectors: Vectors | None = study.vectors
-        if vectors is None:
-            vectors = encode(ratings.items.texts, encoder)
-        rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
-    except (EncoderUnavailable, MissingExtraError) as error:
-        left_out["exactw and most2"] = str(error)
+        ratings.check_levels(fewest_levels("default"))
+    except InputError:
+        left_out["default, exactw and most2"] = "A judge gives one level throughout."
+    else:
+        rivals["default"] = study if study.method == "default" else replace(study, vectors=None)
+        try:
+            vectors = (
+                encode(ratings.items.texts, encoder) if study.vectors is None else study.vectors
+            )
+            rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
+        except (EncoderUnavailable, MissingExtraError) as error:
+            left_out["exactw and most2"] = str(error)
     column = None
     try:
         column, sureness = read_confidence(table, settings["confidence"])
