@@ -45,7 +45,9 @@ def sheets(frame: pl.DataFrame, seed: int) -> Iterator[howhard.Result]:
 
 def main(part: str) -> None:
     review, reviews = {"random": (random, 200), "sheets": (sheets, 40)}[part]
-    sets = design_sets() | {name: frame for name, frame in check_sets().items() if "++" in name}
+    sets = design_sets()
+    if part == "random":  # Two sheets would leave none of the French or Hindi unchecked.
+        sets |= {name: frame for name, frame in check_sets().items() if "++" in name}
     outcomes = pl.concat(
         outcome(run, set=name, round=number)
         for name, frame in sets.items()
