@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import hypotheses_agreement
-from benchmarks.common import print_table
+from benchmarks.common import DATA, print_table
 from benchmarks.hypotheses_data import RESULTS, SEED, SETS, load
 from howhard.methods.explain import Hypothesis, evaluation
 from howhard.methods.explain.llm.drafting import groups_of
@@ -102,6 +102,16 @@ def report(name):
         rows.append({"rival": path.stem[7:], **{key: shown(found, key) for key in keys}})
     print_table(f"{name}: rivals, against the model's list", rows)
 
+    if name == "gsm8k":
+        revised = np.isin(items.ids, pl.read_csv(DATA / name / "wrong_answer_keys.csv")["item_id"])
+        for each in chosen:
+            if each.hypothesis.about == "answer":
+                print(
+                    f"\n{each.hypothesis.sentence} True of {np.nansum(each.labels):.0f} items, and "
+                    f"of {np.nansum(each.labels[revised]):.0f} of the {revised.sum()} whose keys "
+                    "GSM8K-Platinum revised."
+                )
+
     run = json.loads((RESULTS / name / "run.json").read_bytes())
     lost = sum(each.hypothesis in source.screened_out for each in chosen)
     print(f"\nScreening would drop {len(source.screened_out)}, of which {lost} are on the list.")
@@ -111,7 +121,7 @@ def report(name):
 def main():
     for name in SETS:
         report(name)
-    ways = {way: stored("agreement", f"{way}.csv") for way in hypotheses_agreement.WAYS}
+    ways = {path.stem: stored(path) for path in sorted((RESULTS / "agreement").glob("*.csv"))}
     rows = [
         {"a call": way, **{key: shown(found, key) for key in ("agreement", "kappa")}}
         for way, found in hypotheses_agreement.figures(ways).items()

@@ -217,6 +217,7 @@ def test_flawed_keys_surface_with_their_items(tmp_path):
     run = howhard.explain(items=frame, labeller=scripted_model(world), hypotheses=[sentence])
     [row] = run.hypotheses.filter(pl.col("source") == "user").to_dicts()
     assert (row["selected"], row["about"], row["items_true"]) == (True, "answer", flawed.sum())
+    assert any(f"Check the keys of {flawed.sum()} items" in each for each in run.findings)
     run.save(tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Items to look at" in page

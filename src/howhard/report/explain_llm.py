@@ -36,7 +36,12 @@ def findings(run: Run) -> list[str]:
         f"of {count(row['items_labelled'], 'item')}; Cohen's d {number(row['d'])}.)"
         for row in _leads(run).head(2).to_dicts()
     ]
-    return [_addition(summary), *leads, *rivals, _labelling(summary)]
+    keys = [
+        f"Check the keys of {count(row['items_true'], 'item')}, listed in the report: "
+        f"{row['hypothesis']} (Cohen's d {number(row['d'])}.)"
+        for row in _on_keys(run).filter("selected").head(1).to_dicts()
+    ]
+    return [_addition(summary), *keys, *leads, *rivals, _labelling(summary)]
 
 
 def sections(run: Run) -> list[Section]:
@@ -147,13 +152,14 @@ def _leads(run: Run) -> pl.DataFrame:
     return leads.sort("d_low", descending=True)
 
 
+def _on_keys(run: Run) -> pl.DataFrame:
+    """Hypotheses about the reference answer that hold for a few harder items."""
+    few = pl.col("items_true") <= 2 * RARE * pl.col("items_labelled")
+    return _labelled(run).filter(pl.col("about") == "answer", pl.col("d_low") > 0, few)
+
+
 def _flagged(run: Run) -> list[Block]:
-    on_keys = _labelled(run).filter(
-        pl.col("about") == "answer",
-        pl.col("d_low") > 0,
-        pl.col("items_true") <= 2 * RARE * pl.col("items_labelled"),
-    )
-    sentences = list(dict.fromkeys([*on_keys["hypothesis"], *_leads(run)["hypothesis"]]))
+    sentences = list(dict.fromkeys([*_on_keys(run)["hypothesis"], *_leads(run)["hypothesis"]]))
     if not sentences:
         return []
     labels, columns = run.tables["labels"], run.summary["columns"]
@@ -172,7 +178,7 @@ def _flagged(run: Run) -> list[Block]:
             "about the reference answer, the key may be at fault, so read the items. A sentence "
             "that was not selected is labelled on the verification pool only."
         ),
-        Bullets([f"{place}: {sentence}" for place, sentence in enumerate(sentences, start=1)]),
+        *(Text(f"{place}. {sentence}") for place, sentence in enumerate(sentences, start=1)),
         ItemTable(frame, [*shown, "sentences that hold"], sort_by="difficulty"),
     ]
 
