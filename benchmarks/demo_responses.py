@@ -11,7 +11,7 @@ STYLES = {
     "hf/google/flan-t5-small": ["direct"],
     "hf/google/flan-t5-base": ["direct"],
     "hf/HuggingFaceTB/SmolLM2-135M-Instruct": ["direct", "examples"],
-    "hf/HuggingFaceTB/SmolLM2-360M-Instruct": ["direct", "examples"],
+    "hf/HuggingFaceTB/SmolLM2-360M-Instruct": ["direct", "examples", "brief"],
     "hf/HuggingFaceTB/SmolLM2-1.7B-Instruct": ["examples"],
 }
 SOLVERS = [f"{model}#{style}" for model, styles in STYLES.items() for style in styles]

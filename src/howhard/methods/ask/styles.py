@@ -45,7 +45,7 @@ class Style:
 
 _STYLES = {
     "steps": Style(""),
-    "brief": Style("", 160, r"[^\n]{1,160}\s{1,2}Answer: "),
+    "brief": Style("", 160, r"Working: [^\n:]{1,160}\s{1,2}Answer: "),
     "direct": Style("", 48, "The answer is "),
     "examples": Style("", 48, "The answer is ", letters=False),
 }
