@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from howhard.cli.options import encoder_option, language_option, read_options, run_options
+from howhard.cli.options import (
+    encoder_option,
+    language_option,
+    ray_option,
+    read_options,
+    run_options,
+)
 from howhard.cli.running import run_verb
 
 
@@ -43,13 +49,15 @@ from howhard.cli.running import run_verb
 @click.option("--random", type=int, metavar="N", help="Random items for the sheet.  [default: 50]")
 @encoder_option
 @language_option
+@ray_option
 @read_options
 @run_options("audit")
 def command(review: tuple[str, ...], more_sheets: tuple[str, ...], **options: Any) -> None:
     """Find the ratings that a person should check, and correct the rest from a few human ones.
 
-    RATINGS is a table of texts and ratings, or a run of `rate`. Fill in the review.xlsx that this
-    writes, then run the same command with --review.
+    RATINGS is a table of texts and ratings, a run of `rate`, or a folder of Parquet files that is
+    larger than memory. Fill in the review.xlsx that this writes, then run the same command with
+    --review.
     """
     if more_sheets and not review:
         raise click.UsageError("Give one table of ratings, and any filled sheets after --review.")

@@ -82,6 +82,12 @@ encoder_option = click.option(
     "--encoder", metavar="NAME", help="The text encoder: a model, an endpoint or a file of vectors."
 )
 
+ray_option = click.option(
+    "--ray",
+    metavar="ADDRESS",
+    help="Score Parquet on this Ray cluster: HOST:PORT, auto, or local to start one.",
+)
+
 language_option = click.option(
     "--language", metavar="CODE", help="The language of the texts, such as fr.  [default: guessed]"
 )

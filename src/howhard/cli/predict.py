@@ -9,6 +9,7 @@ from howhard.cli.options import (
     encoder_option,
     group,
     language_option,
+    ray_option,
     read_options,
     response_options,
     run_options,
@@ -99,12 +100,14 @@ _evaluation_options = group(
 @_popularity_options
 @_evaluation_options
 @call_options
+@ray_option
 @read_options
 @run_options("predict")
 def command(**options: Any) -> None:
     """Predict the difficulty of questions that no model has answered yet.
 
     Learn it from measured items with --from, have a --model judge each question, or both. Items
-    that carry `candidates` or a `direct_rating` need neither.
+    that carry `candidates` or a `direct_rating` need neither. With --from, ITEMS may be a folder of
+    Parquet files that is larger than memory.
     """
     run_verb("predict", **options)

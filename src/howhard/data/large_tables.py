@@ -45,9 +45,8 @@ class LargeTable(ABC):
 
 def detached(frame: pl.DataFrame) -> pl.DataFrame:
     """A copy of some rows. Until it is made, their texts keep their whole batch in memory."""
-    return pl.read_ipc(frame.write_ipc(None, compat_level=pl.CompatLevel.oldest())).cast(
-        frame.schema
-    )
+    plain = frame.write_ipc(None, compat_level=pl.CompatLevel.oldest())
+    return pl.read_ipc(plain.getvalue()).cast(frame.schema)
 
 
 class Spool(LargeTable):

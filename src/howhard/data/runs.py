@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -121,7 +122,7 @@ def digest(content: bytes) -> str:
 def file_digest(path: Path) -> str:
     """The `digest` of a file of any size."""
     with _opened(path.parent, path.name) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:
@@ -248,7 +249,7 @@ def _read_file(folder: Path, name: str) -> bytes:
 
 
 @contextmanager
-def _opened(folder: Path, name: str) -> Iterator[BinaryIO]:
+def _opened(folder: Path, name: str) -> Iterator[BufferedReader]:
     try:
         with _current(folder, name).open("rb") as file:
             yield file

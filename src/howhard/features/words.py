@@ -20,7 +20,7 @@ _SILENT_ENDING = (
 
 _EVERYDAY_ZIPF = 5.0
 _FLUENT_SHARE = 0.4
-_SAMPLE_TEXTS = 300
+SAMPLE_TEXTS = 300
 
 
 def sentences_of(text: pl.Expr) -> pl.Expr:
@@ -62,7 +62,7 @@ def guess_language(texts: Sequence[str | None]) -> str:
     """Name the language whose everyday words make up most of the texts; English if none does."""
     import wordfreq
 
-    words = _words(texts[:: max(1, len(texts) // _SAMPLE_TEXTS)])["word"]
+    words = _words(texts[:: max(1, len(texts) // SAMPLE_TEXTS)])["word"]
     words = words.filter(~words.str.contains("^[a-z]$"))
 
     def everyday_share(language: str) -> float:

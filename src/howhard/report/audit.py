@@ -5,6 +5,7 @@ import polars as pl
 from howhard.data.runs import Run
 from howhard.report import charts
 from howhard.report.audit_findings import findings
+from howhard.report.leading import leading, order_by
 from howhard.report.parts import (
     Block,
     Bullets,
@@ -36,7 +37,7 @@ def page(run: Run) -> Page:
         Section("Check these first", _flagged(run)),
         Section("What the scores cannot see", _limits(run)),
         Section("Levels", [_levels(run)]),
-        Section("All ratings", [_all(run)]),
+        Section("All ratings", _all(run)),
     ]
     return Page("Ratings to check", _figures(run), sections)
 
@@ -44,7 +45,7 @@ def page(run: Run) -> Page:
 def _column(run: Run, setting: str) -> str | None:
     """An input column's name in the items, where a clash has given it a prefix."""
     name: str | None = run.summary["settings"][setting]
-    return name if name is None or name in run.items.columns else f"input_{name}"
+    return name if name is None or name in run.schema else f"input_{name}"
 
 
 def _figures(run: Run) -> list[Figure]:
@@ -56,7 +57,9 @@ def _figures(run: Run) -> list[Figure]:
         figures.append(Figure("Rated by a person", f"{summary['n_human']:,}", "items"))
         figures.append(Figure("Corrected", f"{changed:,}", "of those not checked"))
     else:
-        figures.append(Figure("Flagged", f"{run.items['flagged'].sum():,}", "to check first"))
+        figures.append(
+            Figure("Flagged", f"{run.select('flagged')['flagged'].sum():,}", "to check first")
+        )
     if "remaining" in summary:
         bounds = f"95% interval {interval(summary, 'remaining_share', share=True)}"
         figures.append(Figure("Would still differ", percent(summary["remaining_share"]), bounds))
@@ -93,7 +96,7 @@ def _review(run: Run) -> list[Block]:
 
 def _scale(run: Run) -> pl.Series:
     """The levels, in the type of the items' ratings."""
-    return pl.Series(run.summary["settings"]["scale"]).cast(run.items["rating"].dtype)
+    return pl.Series(run.summary["settings"]["scale"]).cast(run.schema["rating"])
 
 
 def _counts(run: Run, ratings: pl.Series) -> list[int]:
@@ -103,8 +106,9 @@ def _counts(run: Run, ratings: pl.Series) -> list[int]:
 
 def _grid(run: Run) -> Table:
     names = run.summary["settings"]["scale"]
+    reviewed = run.select("rating", "reviewer_rating").drop_nulls()
     columns = {
-        name: _counts(run, run.items.filter(pl.col("reviewer_rating") == level)["rating"])
+        name: _counts(run, reviewed.filter(reviewer_rating=level)["rating"])
         for name, level in zip(names, _scale(run), strict=True)
     }
     return Table(
@@ -168,7 +172,8 @@ def _judges(run: Run) -> list[Block]:
 
 
 def _flagged(run: Run) -> list[Block]:
-    flagged = run.items.filter("flagged").sort("rank", maintain_order=True)
+    flagged = run.take(run.select("flagged")["flagged"].arg_true().to_numpy())
+    flagged = flagged.sort("rank", maintain_order=True)
     if flagged.is_empty():
         return []
     likeness = "meaning" if run.summary["settings"]["encoder"] else "length and vocabulary"
@@ -229,16 +234,16 @@ def _limits(run: Run) -> list[Block]:
 
 
 def _levels(run: Run) -> Block:
-    series = {"The judge": _counts(run, run.items["rating"])}
+    series = {"The judge": _counts(run, run.select("rating")["rating"])}
     if run.summary["calibrated"]:
-        series["Suggested"] = _counts(run, run.items["suggested"])
+        series["Suggested"] = _counts(run, run.select("suggested")["suggested"])
     names = run.summary["settings"]["scale"]
     return charts.columns(names, series, x_title="Level, easiest first", y_title="Ratings")
 
 
-def _all(run: Run) -> ItemTable:
+def _all(run: Run) -> list[Block]:
     named = [name for name in (_column(run, "judge"), _column(run, "text_column")) if name]
     corrected = ["suggested"] * run.summary["calibrated"]
     columns = ["rank", "item_id", *named, "rating", *corrected, "leans", "risk"]
-    frame = run.items.sort("rank", nulls_last=True, maintain_order=True)
-    return ItemTable(frame, list(dict.fromkeys(columns)))
+    frame, note = leading(run, order_by(run, "rank"), "riskiest")
+    return [*note, ItemTable(frame, list(dict.fromkeys(columns)))]

@@ -46,7 +46,7 @@ def _scope(run: Run) -> str:
         f"Audited {count(summary['n_rows'] - summary['n_missing'], 'rating')}{judges}, on the "
         f"scale {levels[0]} to {levels[-1]}{how}."
     )
-    leans = run.items.filter("flagged")["leans"]
+    leans = pl.concat(batch.filter("flagged")["leans"] for batch in run.batches("flagged", "leans"))
     if leans.len():
         high = int((leans == "too high").sum())
         sentence += (
@@ -62,12 +62,13 @@ def _cautions(run: Run) -> list[str]:
         sentences.append(f"No rating, and so no risk, for {count(summary['n_missing'], 'row')}.")
     if (language := summary["settings"]["language"]) != "en":
         sentences.append(f"The texts were read as being in the language {language!r}.")
-    if run.items["rating"].drop_nulls().n_unique() == 1:
+    rated = run.select("rating", "risk").drop_nulls("rating")
+    if rated["rating"].n_unique() == 1:
         sentences.append("Every text has the same rating, so this judge may not be able to judge.")
-    unscored = run.items.filter(pl.col("rating").is_not_null() & pl.col("risk").is_null()).height
+    unscored = rated["risk"].null_count()
     if unscored:
         sentences.append(f"No confidence for {count(unscored, 'rating')}; those are ranked last.")
-    if not summary["scale_declared"] and run.items["rating"].dtype.is_numeric():
+    if not summary["scale_declared"] and run.schema["rating"].is_numeric():
         sentences.append(
             "That scale was read from the ratings. If it has more levels, give --scale."
         )

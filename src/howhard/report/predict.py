@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from howhard.arrays import Ints
 from howhard.data.runs import Run
 from howhard.report import charts
+from howhard.report.leading import leading, order_by
 from howhard.report.parts import (
     Bar,
     Bars,
@@ -32,14 +35,14 @@ _BARS = "competing answers"
 
 def page(run: Run) -> Page:
     """The spread of predictions, the extremes with their evidence, any evaluation, every item."""
-    items = _with_bars(run)
-    scored = items.filter(pl.col("difficulty").is_not_null())
+    scored = run.select("difficulty").drop_nulls()
+    order = order_by(run, "difficulty", descending=True)
     sections = [
-        Section("Hardest and easiest", _extremes(run, scored)),
+        Section("Hardest and easiest", _extremes(run, order[: scored.height])),
         Section("Spread", _spread(run, scored)),
         Section("How it was learnt", _learning(run.summary.get("learnt"))),
         Section("Against the responses", _evaluation(run)),
-        Section("All questions", _all_questions(run, items)),
+        Section("All questions", _all_questions(run, order)),
     ]
     return Page("Predicted difficulty", _figures(run, scored), sections)
 
@@ -61,23 +64,23 @@ def _figures(run: Run, scored: pl.DataFrame) -> list[Figure]:
     return figures
 
 
-def _with_bars(run: Run) -> pl.DataFrame:
+def _with_bars(run: Run, items: pl.DataFrame) -> pl.DataFrame:
     """The items, each with its candidates in falling order, in place of any that it brought."""
     if "candidates" not in run.tables:
-        return run.items
+        return items
     discounted = pl.format("Discounted for fame to {}.", pl.col("debiased").round().cast(pl.Int64))
     note = pl.concat_str("justification", discounted, separator=" ", ignore_nulls=True)
     bar = pl.struct(label="answer", value=pl.col("plausibility").round(1), note=note)
     ordered = run.tables["candidates"].sort("plausibility", descending=True, maintain_order=True)
     bars = ordered.group_by("item_id").agg(bar.alias(_BARS))
-    items = run.items.drop("candidates", _BARS, strict=False)
+    items = items.drop("candidates", _BARS, strict=False)
     return items.join(bars, on="item_id", how="left", maintain_order="left")
 
 
-def _extremes(run: Run, scored: pl.DataFrame) -> list[Block]:
-    ordered = scored.sort("difficulty", descending=True, maintain_order=True)
-    hard = ordered.head(min(_EXTREMES, (ordered.height + 1) // 2))
-    easy = ordered.slice(hard.height).tail(_EXTREMES)
+def _extremes(run: Run, order: Ints) -> list[Block]:
+    hardest = min(_EXTREMES, (order.size + 1) // 2)
+    ends = _with_bars(run, run.take(np.append(order[:hardest], order[hardest:][-_EXTREMES:])))
+    hard, easy = ends.head(hardest), ends.slice(hardest)
     cards: list[Block] = [
         _card(run, row, tone, folded=place > 0)
         for tone, rows in [("hard", hard), ("easy", easy.reverse())]
@@ -172,10 +175,15 @@ def _evaluation(run: Run) -> list[Block]:
     return [rhos, table, Text(absent)]
 
 
-def _all_questions(run: Run, items: pl.DataFrame) -> list[Block]:
+def _all_questions(run: Run, order: Ints) -> list[Block]:
+    items, note = leading(run, order, "hardest")
     ours, listed = run.summary["columns"]["results"], "candidates" in run.tables
     wanted = ["low", "high"] if "learnt" in run.summary else ["mean_plausibility", "qdaps"]
     shown = [name for name in ours if name in (*wanted, "accuracy") or name.startswith("chance_")]
     columns = ["item_id", "question", "difficulty", *shown]
     hint = Text(f"Open a row for {'its competing answers' if listed else 'the details'}.")
-    return [hint, ItemTable(items, columns, "difficulty", _BARS if listed else None)]
+    return [
+        *note,
+        hint,
+        ItemTable(_with_bars(run, items), columns, "difficulty", _BARS if listed else None),
+    ]

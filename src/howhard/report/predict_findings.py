@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from howhard.data.runs import Run
 from howhard.report.wording import count, estimate, excerpt, listing, number, percent
@@ -71,11 +71,12 @@ def score_name(score: str) -> str:
 
 
 def _predictions(run: Run) -> list[str]:
-    items = run.items.filter(pl.col("difficulty").is_not_null())
+    everything = run.select("difficulty", "basis")
+    items = everything.drop_nulls("difficulty")
     if items.is_empty():
         return []
     difficulty, unit = items["difficulty"], run.summary["units"]["difficulty"]
-    hardest = items.row(difficulty.arg_max() or 0, named=True)
+    hardest = run.take(np.array([everything["difficulty"].arg_max()])).row(0, named=True)
     if "learnt" in run.summary:
         source = f"in {unit}"
     else:

@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -27,7 +28,8 @@ def connected(address: str) -> Iterator[None]:
     """Join a cluster for a while. A connection that the caller has made is used, and left open."""
     try:
         import ray
-        import ray.data
+
+        import_module("ray.data")
     except ImportError:
         raise MissingExtraError("--ray", "ray") from None
     if ray.is_initialized():

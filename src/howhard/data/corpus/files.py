@@ -77,12 +77,12 @@ class Part:
             return pl.DataFrame([self._cast(frame[name], kind) for name, kind in schema.items()])
 
     def _cast(self, cells: pl.Series, kind: pl.DataType) -> pl.Series:
-        if cells.dtype.is_integer() and kind.is_float():
-            if (cells.cast(pl.Float64).abs() >= EXACT_INTEGERS).any():
-                raise InputError(
-                    f"{self.shown}, column {cells.name!r} holds long whole numbers, which other "
-                    "files hold as decimals that lose digits. Write it as text in every file."
-                )
+        to_decimals = cells.dtype.is_integer() and kind.is_float()
+        if to_decimals and (cells.cast(pl.Float64).abs() >= EXACT_INTEGERS).any():
+            raise InputError(
+                f"{self.shown}, column {cells.name!r} holds long whole numbers, which other "
+                "files hold as decimals that lose digits. Write it as text in every file."
+            )
         return cells.cast(kind)
 
 

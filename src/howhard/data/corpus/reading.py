@@ -160,7 +160,7 @@ class Corpus:
         return hashes
 
     def distinct(self, column: str, most: int) -> CorpusTable:
-        """The first row with each different value of a column, up to the batch that passes `most`."""
+        """The first row with each different value of a column. It stops once past `most`."""
         found = self.take(np.empty(0, dtype=np.int64), [column])
         for table in self.batches([column]):
             both = self._table(
@@ -177,7 +177,7 @@ class Corpus:
 
 
 def open_corpus(source: object, options: ReadOptions) -> Corpus:
-    """Open a folder of Parquet files, or a single one. Only their footers and first rows are read."""
+    """Open a folder of Parquet files, or a single one. Only footers and first rows are read."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path and not path.exists():
         raise InputError(f"{path} does not exist.")

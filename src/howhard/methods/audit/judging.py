@@ -1,37 +1,78 @@
 """The audit of one judge's ratings."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from howhard.arrays import Bools, Floats, Ints, Vectors
 from howhard.methods.audit.geometry import LevelSums
 from howhard.methods.audit.rated import MISSING, Rated, sample_rows
-from howhard.methods.audit.ratings import Ratings
+from howhard.methods.audit.ratings import BaseRatings, Ratings
 from howhard.methods.audit.remaining import FEWEST_RANDOM, estimate_remaining
 from howhard.methods.audit.reviews import Reviews
 from howhard.methods.audit.scorer import Scorer, Scores, fit_scorer
 
 
+class JudgeRows(Protocol):
+    """One judge's rows, wherever their texts are kept."""
+
+    @property
+    def levels(self) -> Ints: ...
+    def take(self, rows: Ints) -> Rated: ...
+    def sums(self, level_count: int) -> LevelSums | None: ...
+    def scores(self, scorer: Scorer) -> Scores: ...
+
+
 @dataclass(frozen=True)
-class Study:
+class _InMemory:
+    rated: Rated
+
+    @property
+    def levels(self) -> Ints:
+        return self.rated.levels
+
+    def take(self, rows: Ints) -> Rated:
+        return self.rated.take(rows)
+
+    def sums(self, level_count: int) -> LevelSums | None:
+        vectors = self.rated.vectors
+        return None if vectors is None else LevelSums.of(vectors, self.levels, level_count)
+
+    def scores(self, scorer: Scorer) -> Scores:
+        return scorer.score(self.rated)
+
+
+@dataclass(frozen=True)
+class BaseStudy(ABC):
     """All that a run goes by, for every row."""
 
-    ratings: Ratings
+    ratings: BaseRatings
     reviews: Reviews
     method: str
     language: str
     seed: int
+
+    @abstractmethod
+    def rows_of(self, name: str) -> JudgeRows:
+        """The rows of a judge."""
+
+
+@dataclass(frozen=True)
+class Study(BaseStudy):
+    """A study of a table in memory."""
+
+    ratings: Ratings
     vectors: Vectors | None = None
     confidence: Floats | None = None
     signs: Floats | None = None
 
-    def rated(self, rows: Ints) -> Rated:
-        """Some rows, in order. All of them are not copied."""
+    def rows_of(self, name: str) -> JudgeRows:
+        rows = self.ratings.judges[name]
         texts, levels = self.ratings.texts, self.ratings.levels
         whole = Rated(texts, levels, self.vectors, self.confidence, self.signs)
-        return whole if rows.size == len(whole) else whole.take(rows)
+        return _InMemory(whole if rows.size == len(whole) else whole.take(rows))
 
     def without_reviews(self) -> Self:
         """The same study as it was before any person's ratings."""
@@ -51,7 +92,7 @@ class Judged:
 
     name: str
     rows: Ints
-    rated: Rated
+    rated: JudgeRows
     sample: Ints
     human: Ints
     scorer: Scorer
@@ -68,28 +109,28 @@ class Judged:
         return np.asarray((self.rated.levels != MISSING) & (self.human == MISSING))
 
 
-def audit_judge(study: Study, name: str) -> Judged:
+def audit_judge(study: BaseStudy, name: str) -> Judged:
     """Fit a scorer to one judge's rows, calibrate it on any human ratings, and score the rows."""
     rows, scale = study.ratings.judges[name], study.ratings.scale
-    rated, human = study.rated(rows), study.reviews.levels[rows]
+    rated, human = study.rows_of(name), study.reviews.levels[rows]
     given = np.flatnonzero(rated.levels != MISSING)
     sample = given[sample_rows(given.size, study.seed)]
     reviewed = given[human[given] != MISSING]
-    vectors = rated.vectors
+    sums = rated.sums(len(scale))
     scorer = fit_scorer(
         rated.take(sample),
         scale,
         method=study.method,
         language=study.language,
-        sums=None if vectors is None else LevelSums.of(vectors, rated.levels, len(scale)),
+        sums=sums,
         to_calibrate=reviewed.size > 0,
     )
     if reviewed.size:
         scorer = scorer.calibrated(rated.take(reviewed), human[reviewed])
-    return Judged(name, rows, rated, sample, human, scorer, scorer.score(rated))
+    return Judged(name, rows, rated, sample, human, scorer, rated.scores(scorer))
 
 
-def judge_figures(study: Study, judged: Judged) -> dict[str, Any]:
+def judge_figures(study: BaseStudy, judged: Judged) -> dict[str, Any]:
     """One judge's row of ``judges.csv``."""
     levels, scores = judged.rated.levels, judged.scores
     values, unchecked = np.array(study.ratings.scale.values), judged.unchecked

@@ -1,14 +1,16 @@
 """The tables of an audit's run folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from howhard.data.runs import Run
-from howhard.methods.audit.judging import Judged, Study
+from howhard.methods.audit.judging import BaseStudy, Judged
 from howhard.methods.audit.queue import Queue
 from howhard.methods.audit.rated import MISSING, level_names
+from howhard.methods.audit.ratings import BaseRatings
 from howhard.methods.audit.similar import similar_rows
 
 COLUMNS = (
@@ -23,12 +25,14 @@ COLUMNS = (
 )
 
 
-def similar_table(study: Study, judges: Sequence[Judged], queue: Queue) -> pl.DataFrame:
+def similar_table(study: BaseStudy, judges: Sequence[Judged], queue: Queue) -> pl.DataFrame:
     """A row for each text that is like a flagged one. ``row`` is the flagged one's position."""
     ratings = study.ratings
     pairs = []
     for judged in judges:
         flagged = np.flatnonzero(queue.flagged[judged.rows])
+        if not flagged.size:
+            continue
         pool, too_high = judged.rated.take(judged.sample), judged.scores.too_high[flagged]
         found = similar_rows(judged.scorer, judged.rated.take(flagged), too_high, pool)
         pairs += [
@@ -38,43 +42,62 @@ def similar_table(study: Study, judges: Sequence[Judged], queue: Queue) -> pl.Da
         ]
     schema = {"judge": pl.String, "row": pl.Int64, "other": pl.Int64}
     names, rows, others = pl.DataFrame(pairs, schema=schema, orient="row")
+    needed = np.union1d(rows, others)
+    shown = ratings.excerpt(needed)
+    own, like = (np.searchsorted(needed, each) for each in (rows, others))
     return pl.DataFrame(
         {
             "row": rows,
             "judge": names,
-            "item_id": ratings.ids.gather(rows),
-            "similar_id": ratings.ids.gather(others),
-            "similar_text": ratings.texts.gather(others),
-            "similar_rating": level_names(ratings.levels[others.to_numpy()], ratings.scale),
+            "item_id": shown.ids.gather(own),
+            "similar_id": shown.ids.gather(like),
+            "similar_text": shown.texts.gather(like),
+            "similar_rating": level_names(shown.levels[like], ratings.scale),
         }
     )
 
 
-def items_table(
-    study: Study, judges: Sequence[Judged], queue: Queue, similar: pl.DataFrame
-) -> pl.DataFrame:
-    """``items.csv``. A reviewed row takes the person's rating, and needs no further check."""
+def item_results(
+    study: BaseStudy, judges: Sequence[Judged], queue: Queue, similar: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """Our columns of ``items.csv``, for each batch."""
     ratings, scale = study.ratings, study.ratings.scale
-    in_order = np.argsort(np.concatenate([judged.rows for judged in judges]), kind="stable")
-    scored = pl.concat([pl.DataFrame(judged.scores.columns(scale)) for judged in judges])[in_order]
-    person, risk = pl.col("reviewer_rating"), pl.col("risk")
     other = pl.format("{} ({})", "similar_id", "similar_rating")
     listed = similar.group_by("row").agg(other.str.join("; ").alias("similar")).sort("row")
-    nothing = pl.repeat(None, len(ratings), dtype=pl.String, eager=True)
-    scored = scored.with_columns(
-        rating=level_names(ratings.levels, scale),
-        rank=pl.Series(queue.rank, nan_to_null=True).cast(pl.Int64),
-        flagged=queue.flagged,
-        similar=nothing.scatter(listed["row"], listed["similar"]),
-        reviewer_rating=level_names(study.reviews.levels, scale),
-    ).with_columns(
+    columns = COLUMNS if (study.reviews.levels != MISSING).any() else COLUMNS[:-2]
+    for span, scored in zip(ratings.spans, _scores(ratings, judges), strict=True):
+        rows = slice(span.start, span.stop)
+        own = listed.filter(pl.col("row").is_between(span[0], span[-1]))
+        nothing = pl.repeat(None, len(span), dtype=pl.String, eager=True)
+        whole = scored.with_columns(
+            rating=level_names(ratings.levels[rows], scale),
+            rank=pl.Series(queue.rank[rows], nan_to_null=True).cast(pl.Int64),
+            flagged=queue.flagged[rows],
+            similar=nothing.scatter(own["row"] - span.start, own["similar"]),
+            reviewer_rating=level_names(study.reviews.levels[rows], scale),
+        )
+        yield _reviewed(whole).select("rating", *columns)
+
+
+def _scores(ratings: BaseRatings, judges: Sequence[Judged]) -> Iterator[pl.DataFrame]:
+    """The judges' scores for each batch, in the table's order."""
+    edges = [0, *(span.stop for span in ratings.spans)]
+    for bounds in zip(*(pairwise(np.searchsorted(j.rows, edges)) for j in judges), strict=True):
+        parts = [(judged, slice(*own)) for judged, own in zip(judges, bounds, strict=True)]
+        in_order = np.argsort(np.concatenate([j.rows[own] for j, own in parts]), kind="stable")
+        frames = (pl.DataFrame(j.scores.take(own).columns(ratings.scale)) for j, own in parts)
+        yield pl.concat(frames)[in_order]
+
+
+def _reviewed(scored: pl.DataFrame) -> pl.DataFrame:
+    """A reviewed row takes the person's rating, and needs no further check."""
+    person, risk = pl.col("reviewer_rating"), pl.col("risk")
+    return scored.with_columns(
         suggested=person.fill_null(pl.col("suggested")),
         risk=pl.when(person.is_not_null() & risk.is_not_null()).then(0.0).otherwise(risk),
         suggested_risk=pl.when(person.is_not_null()).then(0.0).otherwise("suggested_risk"),
         leans=pl.when(person.is_null()).then("leans"),
     )
-    columns = COLUMNS if (study.reviews.levels != MISSING).any() else COLUMNS[:-2]
-    return ratings.items.output(scored.select("rating", *columns).to_dict())
 
 
 def as_given(run: Run) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from howhard.arrays import Bools, Floats, Ints
 from howhard.methods.audit.judging import Judged
-from howhard.methods.audit.ratings import Ratings
+from howhard.methods.audit.ratings import BaseRatings
 
 RISKIEST = RANDOM = 50
 MOST_ROWS = 10_000
@@ -35,7 +35,7 @@ class Queue:
 
 
 def make_queue(
-    ratings: Ratings,
+    ratings: BaseRatings,
     judges: Sequence[Judged],
     riskiest: int | None,
     random: int | None,
@@ -45,12 +45,10 @@ def make_queue(
     rank = np.full(len(ratings), np.nan)
     waiting = np.zeros(len(ratings), dtype=bool)
     for judged in judges:
-        keys = np.where(judged.unchecked, np.nan_to_num(-judged.scores.risk, nan=1e300), np.inf)
-        rows = np.flatnonzero(judged.unchecked | judged.reviewed)
-        rows = rows[np.argsort(keys[rows], kind="stable")]
-        rank[judged.rows[rows]] = np.arange(1, rows.size + 1)
+        rank[judged.rows] = _ranks(judged)
         waiting[judged.rows] = judged.unchecked
-    is_open = np.bincount(ratings.firsts[waiting], minlength=len(ratings)) > 0
+    is_open = np.zeros(len(ratings), dtype=bool)
+    is_open[ratings.firsts[waiting]] = True
     count = int((ratings.firsts == np.arange(len(ratings))).sum())
     riskiest = min(RISKIEST, math.ceil(count / 4)) if riskiest is None else riskiest
     random = min(RANDOM, math.ceil(count / 4)) if random is None else random
@@ -66,3 +64,15 @@ def make_queue(
     others = np.flatnonzero(is_open)
     drawn = rng.choice(others, min(random, others.size), replace=False)
     return Queue(rank, flagged, np.unique(ratings.firsts[rows]), drawn)
+
+
+def _ranks(judged: Judged) -> Floats:
+    """Riskiest first, then rows without a risk, then reviewed ones."""
+    keys = -judged.scores.risk
+    keys[np.isnan(keys)], keys[judged.reviewed] = 1e300, np.inf
+    unrated = ~(judged.unchecked | judged.reviewed)
+    keys[unrated] = np.nan
+    order = np.argsort(keys, kind="stable")
+    keys[order] = np.arange(1, order.size + 1, dtype=np.int32)
+    keys[unrated] = np.nan
+    return keys

@@ -1,14 +1,18 @@
 """The table to audit: texts, and the ratings that one or more judges gave them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats, Ints
-from howhard.data.items import Items, find_columns, read_items
+from howhard.data.items import ItemColumns, Items, find_columns, read_items
+from howhard.data.large_tables import LargeTable
 from howhard.data.names import quoted
 from howhard.data.scales import Scale
 from howhard.data.tables import ReadOptions, Table
@@ -27,8 +31,8 @@ _MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
-class Ratings:
-    """A row for each rating.
+class BaseRatings(ABC):
+    """A row for each rating, wherever its text is kept.
 
     Attributes
     ----------
@@ -42,7 +46,6 @@ class Ratings:
         For each row, the first row of the same item, which stands for the item.
     """
 
-    items: Items
     column: str
     scale: Scale
     levels: Ints
@@ -51,6 +54,85 @@ class Ratings:
 
     def __len__(self) -> int:
         return len(self.levels)
+
+    @property
+    @abstractmethod
+    def columns(self) -> ItemColumns:
+        """Which of the table's columns play which part."""
+
+    @property
+    @abstractmethod
+    def spans(self) -> Sequence[range]:
+        """The rows of each batch."""
+
+    @abstractmethod
+    def items_at(self, rows: Ints) -> Items:
+        """The items in some different rows."""
+
+    @abstractmethod
+    def spaced_texts(self) -> list[str]:
+        """All the texts, or those of them that `guess_language` would choose."""
+
+    @abstractmethod
+    def keys(self) -> Iterable[str]:
+        """Each row's id or, in a table without ids, its text."""
+
+    @abstractmethod
+    def beside(self, results: Iterable[pl.DataFrame]) -> pl.DataFrame | LargeTable:
+        """``items.csv``, from the results of each batch."""
+
+    @cached_property
+    def population(self) -> str:
+        """A checksum of the items, which does not depend on their order."""
+        keys = compress(self.keys(), (self.firsts == np.arange(len(self))).tobytes())
+        return str(sum(map(zlib.crc32, map(str.encode, keys))))
+
+    def excerpt(self, rows: Ints) -> "Ratings":
+        """Some different rows, with their texts at hand and without their judges."""
+        _, starts, item = np.unique(self.firsts[rows], return_index=True, return_inverse=True)
+        levels, items = self.levels[rows], self.items_at(rows)
+        return Ratings(self.column, self.scale, levels, {}, starts[item], items, whole=self)
+
+    def check_levels(self, fewest: int, origin: str) -> None:
+        """Refuse a judge that uses fewer different levels."""
+        for name, rows in self.judges.items():
+            used = np.count_nonzero(np.bincount(self.levels[rows] + 1)[1:])
+            whose = f"the judge {name!r}" if name else f"column {self.column!r}"
+            if not used:
+                raise InputError(f"{origin}: {whose} has no ratings.")
+            if used < fewest:
+                raise InputError(
+                    f"{origin}: {whose} gives one level throughout, and comparing "
+                    "texts takes two different levels. Use another judge, or --method logprob."
+                )
+
+
+@dataclass(frozen=True)
+class Ratings(BaseRatings):
+    """Ratings whose items are in memory. An excerpt knows the `whole` that it comes from."""
+
+    items: Items
+    whole: BaseRatings | None = None
+
+    @property
+    def columns(self) -> ItemColumns:
+        return self.items.columns
+
+    @property
+    def spans(self) -> Sequence[range]:
+        return [range(len(self))]
+
+    def items_at(self, rows: Ints) -> Items:
+        return self.items.take(rows)
+
+    def spaced_texts(self) -> list[str]:
+        return self.items.texts
+
+    def keys(self) -> Iterable[str]:
+        return self.items.ids if self.columns.id else self.items.texts
+
+    def beside(self, results: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        return self.items.output(pl.concat(results).to_dict())
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -61,19 +143,6 @@ class Ratings:
     def texts(self) -> pl.Series:
         """The rows' texts; empty where only vectors were given."""
         return pl.Series("text", self.items.texts, dtype=pl.String)
-
-    def check_levels(self, fewest: int) -> None:
-        """Refuse a judge that uses fewer different levels."""
-        for name, rows in self.judges.items():
-            used = np.count_nonzero(np.bincount(self.levels[rows] + 1)[1:])
-            whose = f"the judge {name!r}" if name else f"column {self.column!r}"
-            if not used:
-                raise InputError(f"{self.items.table.origin}: {whose} has no ratings.")
-            if used < fewest:
-                raise InputError(
-                    f"{self.items.table.origin}: {whose} gives one level throughout, and comparing "
-                    "texts takes two different levels. Use another judge, or --method logprob."
-                )
 
     def reading_level(self, language: str) -> Floats:
         """The rows' signs of reading level, measured once for each item."""
@@ -111,22 +180,36 @@ def read_ratings(
     need_text: bool,
 ) -> Ratings:
     """Read the ratings. A scale that was not declared also makes room for the `human` ones."""
+    column = rating_column(table, rating)
+    on = read_scale(table, column, scale, human)
+    levels = levels_of(on.encode(table, column), on)
+    items = _items(table, options, judge, need_text)
+    firsts = first_rows(items) if judge else np.arange(len(table))
+    return Ratings(column, on, levels, judge_rows(table, judge), firsts, items)
+
+
+def rating_column(table: Table, rating: str | None) -> str:
+    """The column of the judge's ratings."""
     column = table.column(rating) if rating else table.find(*_RATING_NAMES)
     if column is None:
         raise InputError(
             f"{table.origin} has no 'rating' column. Name the judge's ratings with --rating; "
             f"its columns are {quoted(table.frame.columns, 20)}."
         )
+    return column
+
+
+def read_scale(
+    table: Table, column: str, scale: str | Sequence[str | float] | None, human: str | None
+) -> Scale:
+    """The declared scale, or else the one that the ratings show."""
     on = Scale.parse(scale) if scale else widened(Scale.infer(table, column), table, human)
     if len(on) > MOST_LEVELS:
         raise InputError(
             f"{table.origin}, column {column!r} has {len(on):,} levels, past the limit of "
             f"{MOST_LEVELS}. Round the ratings to the levels that a person would choose from."
         )
-    levels = levels_of(on.encode(table, column), on)
-    items = _items(table, options, judge, need_text)
-    ratings = Ratings(items, column, on, levels, _judges(table, judge), np.arange(len(table)))
-    return replace(ratings, firsts=_firsts(ratings)) if judge else ratings
+    return on
 
 
 def widened(scale: Scale, table: Table, column: str | None) -> Scale:
@@ -140,36 +223,58 @@ def widened(scale: Scale, table: Table, column: str | None) -> Scale:
 
 
 def read_confidence(table: Table, column: str | None) -> tuple[str, Floats]:
-    """The name and values of a confidence column. One named for entropy or the like is negated."""
+    """The name and values of a confidence column."""
+    found = confidence_column(table, column)
+    values = confidence_in(table, found)
+    if np.isnan(values).all():
+        raise InputError(
+            f"{table.origin}, column {found!r} is empty: the judge gave no log-probabilities. "
+            "Leave out --method, since the default needs none."
+        )
+    return found, values
+
+
+def confidence_column(table: Table, column: str | None) -> str:
+    """The column of the judge's confidence."""
     found = table.column(column) if column else table.find(*_CONFIDENCE_NAMES)
     if found is None:
         raise InputError(
             f"{table.origin} has no 'logprob' column. Name the judge's confidence with "
             "--confidence, or leave out --method."
         )
-    values = table.numbers(found)
-    if np.isnan(values).all():
+    return found
+
+
+def confidence_in(table: Table, column: str) -> Floats:
+    """A column's values, higher where the judge was surer. Entropy and the like are negated."""
+    values = table.numbers(column)
+    return -values if any(word in column.casefold() for word in _DOUBT_WORDS) else values
+
+
+def judge_column(table: Table) -> str | None:
+    """A column that may name judges, though no option said so."""
+    return table.find("judge", "model")
+
+
+def check_one_judge(origin: str, unnamed: str, keys: pl.Series) -> None:
+    """Refuse a table with several names in its `judge_column`, if its items repeat."""
+    if keys.n_unique() < _MOSTLY * len(keys):
         raise InputError(
-            f"{table.origin}, column {found!r} is empty: the judge gave no log-probabilities. "
-            "Leave out --method, since the default needs none."
+            f"{origin} holds several judges' ratings of the same items. Add --judge {unnamed}."
         )
-    return found, -values if any(word in found.casefold() for word in _DOUBT_WORDS) else values
 
 
 def _items(table: Table, options: ReadOptions, judge: str | None, need_text: bool) -> Items:
-    unnamed = None if judge else table.find("judge", "model")
+    unnamed = None if judge else judge_column(table)
     if unnamed and table.text(unnamed).n_unique() > 1:
         columns = find_columns(table, options)
-        key = columns.id or columns.text
-        if key and table.text(key).n_unique() < _MOSTLY * len(table):
-            raise InputError(
-                f"{table.origin} holds several judges' ratings of the same items. "
-                f"Add --judge {unnamed}."
-            )
+        if key := columns.id or columns.text:
+            check_one_judge(table.origin, unnamed, table.text(key))
     return read_items(table, options, need_text=need_text, repeats_within=judge)
 
 
-def _judges(table: Table, judge: str | None) -> dict[str, Ints]:
+def judge_rows(table: Table, judge: str | None) -> dict[str, Ints]:
+    """Each judge's rows, by name."""
     if judge is None:
         return {"": np.arange(len(table))}
     rows = table.filled(judge).to_frame("judge").with_row_index("row")
@@ -182,15 +287,16 @@ def _judges(table: Table, judge: str | None) -> dict[str, Ints]:
     return {name: own.to_numpy() for name, own in zip(*groups, strict=True)}
 
 
-def _firsts(ratings: Ratings) -> Ints:
+def first_rows(items: Items) -> Ints:
     """Rows are of one item if they share an id or, in a table without ids, a text."""
-    columns, table = ratings.items.columns, ratings.items.table
-    keys = ratings.texts if columns.text and not columns.id else ratings.ids
+    columns, table = items.columns, items.table
+    ids, texts = (pl.Series(each, dtype=pl.String) for each in (items.ids, items.texts))
+    keys = texts if columns.text and not columns.id else ids
     rows = keys.to_frame("key").with_row_index("row")
     firsts = rows.select(pl.col("row").min().over("key").cast(pl.Int64)).to_series().to_numpy()
-    if (others := (ratings.texts.gather(firsts) != ratings.texts).arg_true()).len():
+    if (others := (texts.gather(firsts) != texts).arg_true()).len():
         raise InputError(
-            f"{table.place(others[0])}: the id {ratings.ids[others[0]]!r} has another text in "
+            f"{table.place(others[0])}: the id {ids[others[0]]!r} has another text in "
             f"{table.row_name(firsts[others[0]])}. Give each text an id of its own."
         )
     return firsts

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import Table, TableSource, read_table
 from howhard.errors import InputError
 from howhard.methods.audit import sheet
+from howhard.methods.audit.corpus_ratings import CorpusRatings
 from howhard.methods.audit.rated import MISSING, levels_of
 from howhard.methods.audit.ratings import Ratings
 from howhard.methods.audit.stamps import Stamps
@@ -50,7 +51,7 @@ class Reviews:
 
 
 def read_reviews(
-    ratings: Ratings,
+    ratings: Ratings | CorpusRatings,
     sources: Sequence[TableSource],
     *,
     earlier: Run | None,
@@ -64,7 +65,12 @@ def read_reviews(
     for source in sources:
         for table, is_carried in _tables(source, encoding):
             (carried if is_carried else fresh).append(table)
-    book = _Book(ratings)
+    rows = None
+    if isinstance(ratings, CorpusRatings):
+        rows = _rows_meant(ratings, [*fresh, *carried], human)
+        book = _Book(ratings.excerpt(rows))
+    else:
+        book = _Book(ratings)
     if human:
         book.enter_column(human, human_is_random)
     filled = [book.enter(table, yields=False) for table in fresh]
@@ -74,7 +80,23 @@ def read_reviews(
             f"{fresh[0].origin if fresh else 'The run'} has no ratings in its column "
             f"{sheet.ENTRY!r}. Fill it in and save it, or leave out --review."
         )
-    return book.close()
+    return book.close() if rows is None else _spread(book.close(), rows, ratings.firsts)
+
+
+def _rows_meant(ratings: CorpusRatings, sheets: Sequence[Table], human: str | None) -> Ints:
+    """The few rows of a corpus that a person's ratings can be about."""
+    shown = [_shown(table) for table in sheets]
+    ids = [each for own, _, _ in shown for each in own if each]
+    texts = {_letters(each) for _, own, _ in shown for each in own if each}
+    return ratings.find(ids, (lambda text: _letters(text) in texts) if texts else None, human)
+
+
+def _spread(reviews: Reviews, rows: Ints, firsts: Ints) -> Reviews:
+    """From the reviews of some rows to those of all."""
+    levels: Ints = np.full(firsts.size, MISSING, dtype=np.int8)
+    random = np.zeros(firsts.size, dtype=bool)
+    levels[firsts[rows]], random[firsts[rows]] = reviews.levels, reviews.random
+    return replace(reviews, levels=levels[firsts], random=random[firsts])
 
 
 def _tables(source: TableSource, encoding: str | None) -> Iterator[tuple[Table, bool]]:
@@ -128,19 +150,14 @@ class _Book:
         """Take a sheet's entries, and say whether it had any."""
         scale = self._ratings.scale
         levels = levels_of(scale.encode(table, _entry_column(table)), scale).tolist()
-        columns = find_columns(table, {})
-        if not (columns.id or columns.text):
-            raise InputError(f"{table.origin} has no {sheet.ID!r} column. Keep a sheet's columns.")
-        ids, texts, stamps = (
-            table.text(name).fill_null("").to_list() if name else [None] * len(table)
-            for name in (columns.id, columns.text, table.find(sheet.STAMP))
-        )
+        ids, texts, stamps = _shown(table)
         for at, level in enumerate(levels):
             row = self._find(ids[at], texts[at], stamps[at] or "")
             is_random = row is not None and self._stamps.is_random(stamps[at] or "", row)
             if level == MISSING:
                 # Should a later sheet get it rated for being risky, it must not count as random.
-                self._left_empty[row or 0] |= is_random
+                if row is not None:
+                    self._left_empty[row] |= is_random
                 continue
             if row is None:
                 raise InputError(
@@ -212,6 +229,17 @@ class _Book:
         for row in np.unique(self._ratings.firsts).tolist():
             rows.setdefault(_letters(self._ratings.items.texts[row]), []).append(row)
         return rows
+
+
+def _shown(table: Table) -> list[Sequence[str | None]]:
+    """A sheet's ids, texts and stamps; None where it lacks the column."""
+    columns = find_columns(table, {})
+    if not (columns.id or columns.text):
+        raise InputError(f"{table.origin} has no {sheet.ID!r} column. Keep a sheet's columns.")
+    return [
+        table.text(name).fill_null("").to_list() if name else [None] * len(table)
+        for name in (columns.id, columns.text, table.find(sheet.STAMP))
+    ]
 
 
 def _entry_column(table: Table) -> str:

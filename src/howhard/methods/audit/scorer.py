@@ -40,6 +40,10 @@ class Scores:
     too_high: Bools
     suggested_risk: Floats
 
+    def take(self, rows: slice) -> Self:
+        """Those of some of the rows."""
+        return type(self)(*(values[rows] for values in vars(self).values()))
+
     def columns(self, scale: Scale) -> dict[str, pl.Series]:
         """The columns ``risk``, ``suggested``, ``leans`` and ``suggested_risk``."""
         risk = pl.Series(self.risk, nan_to_null=True)

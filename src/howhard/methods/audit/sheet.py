@@ -9,7 +9,7 @@ import polars as pl
 
 from howhard.arrays import Ints
 from howhard.data.scales import Scale
-from howhard.methods.audit.ratings import Ratings
+from howhard.methods.audit.ratings import BaseRatings, Ratings
 from howhard.methods.audit.stamps import Stamps
 
 FILE = "review.xlsx"
@@ -24,7 +24,11 @@ _LONGEST_CELL = 32_767
 
 
 def review_sheet(
-    ratings: Ratings, riskiest: Ints, random: Ints, earlier: pl.DataFrame, rng: np.random.Generator
+    ratings: BaseRatings,
+    riskiest: Ints,
+    random: Ints,
+    earlier: pl.DataFrame,
+    rng: np.random.Generator,
 ) -> bytes:
     """The riskiest and the random rows, shuffled together.
 
@@ -32,11 +36,11 @@ def review_sheet(
     """
     import xlsxwriter
 
-    stamps, items = Stamps(ratings), ratings.items
-    chosen = [(row, False) for row in riskiest.tolist()] + [(row, True) for row in random.tolist()]
+    chosen = ratings.excerpt(np.append(riskiest, random))
+    stamps, ids = Stamps(chosen), chosen.items.ids
     rows = [
-        (items.ids[row], _shown(ratings, row), "", stamps.make(row, random=is_random))
-        for row, is_random in (chosen[at] for at in rng.permutation(len(chosen)))
+        (ids[row], _shown(chosen, row), "", stamps.make(row, random=row >= riskiest.size))
+        for row in rng.permutation(len(chosen)).tolist()
     ]
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:

@@ -1,11 +1,5 @@
 """The code in a review sheet's hidden column: which item a row shows, and how it was chosen."""
 
-import zlib
-from functools import cached_property
-from itertools import compress
-
-import numpy as np
-
 from howhard.data.runs import digest
 from howhard.methods.audit.ratings import Ratings
 
@@ -18,12 +12,12 @@ class Stamps:
     """
 
     def __init__(self, ratings: Ratings) -> None:
-        self._ratings = ratings
+        self._ratings, self._whole = ratings, ratings.whole or ratings
 
     def make(self, row: int, *, random: bool) -> str:
         """The stamp of a row. Its letters keep a spreadsheet from reading it as a number."""
         item = self._item(row)
-        draw = f"{self._population}{item}" if random else item
+        draw = f"{self._whole.population}{item}" if random else item
         return f"{item}x{digest(draw.encode())[:8]}"
 
     def names(self, stamp: str, row: int) -> bool:
@@ -39,11 +33,3 @@ class Stamps:
         # Row numbers change when a table is sorted.
         own_id = items.ids[row] if items.columns.id or not items.columns.text else ""
         return "k" + digest(f"{own_id}\0{items.texts[row]}".encode())[:10]
-
-    @cached_property
-    def _population(self) -> str:
-        ratings = self._ratings
-        keys = ratings.items.ids if ratings.items.columns.id else ratings.items.texts
-        items = compress(keys, (ratings.firsts == np.arange(len(ratings))).tolist())
-        # A sum does not depend on the order of the rows.
-        return str(sum(map(zlib.crc32, map(str.encode, items))))

@@ -2,24 +2,34 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
+from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, workers_for
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
 from howhard.errors import InputError, MissingExtraError
 from howhard.features.words import guess_language
 from howhard.methods.audit import output, sheet
 from howhard.methods.audit.comparison import compare
+from howhard.methods.audit.corpus_ratings import CorpusRatings, read_corpus_ratings
+from howhard.methods.audit.corpus_study import CorpusStudy
 from howhard.methods.audit.geometry import GEOMETRIC_METHODS
-from howhard.methods.audit.judging import Judged, Study, audit_judge, judge_figures
+from howhard.methods.audit.judging import BaseStudy, Judged, Study, audit_judge, judge_figures
 from howhard.methods.audit.queue import MOST_ROWS, make_queue
 from howhard.methods.audit.rated import MISSING
-from howhard.methods.audit.ratings import read_confidence, read_ratings, widened
-from howhard.methods.audit.reviews import read_reviews
+from howhard.methods.audit.ratings import (
+    Ratings,
+    confidence_column,
+    read_confidence,
+    read_ratings,
+    widened,
+)
+from howhard.methods.audit.reviews import Reviews, read_reviews
 from howhard.methods.audit.scorer import METHODS, fewest_levels
 from howhard.models.encoders import (
     DEFAULT_ENCODER,
@@ -27,6 +37,7 @@ from howhard.models.encoders import (
     EncoderUnavailable,
     encode,
     encoder_name,
+    is_precomputed,
 )
 
 MULTILINGUAL_ENCODER = "hf/sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -54,6 +65,7 @@ def audit(
     language: str | None = None,
     riskiest: int | None = None,
     random: int | None = None,
+    ray: str | None = None,
     seed: int = 0,
     **options: Unpack[ReadOptions],
 ) -> Run:
@@ -62,7 +74,8 @@ def audit(
     Parameters
     ----------
     ratings
-        A table of texts and ratings, or a run of `rate` or `audit`.
+        A table of texts and ratings, a run of `rate` or `audit`, or a folder of Parquet files,
+        which is read in batches.
     rating
         The column of the judge's ratings. Default: ``rating``.
     scale
@@ -90,6 +103,8 @@ def audit(
         The texts' language, such as ``"fr"``. Default: guessed.
     riskiest, random
         How many items of each kind go in the sheet. Default: 50, or a quarter of a small table.
+    ray
+        The Ray cluster on which to score Parquet: ``"HOST:PORT"``, ``"auto"`` or ``"local"``.
     seed
         Fixes the random sample and the sheet's order.
 
@@ -99,7 +114,13 @@ def audit(
         Each row's ``risk``, ``rank``, ``suggested`` and ``leans``, and the next review sheet.
     """
     _check_options(method, human, human_is_random, riskiest, random)
-    table, earlier = _open(ratings, options)
+    corpus = None
+    if ray is not None or is_corpus(ratings):
+        corpus = open_corpus(ratings, options)
+        refuse_unstreamed(
+            {"--against": against, "An --encoder of ready vectors": is_precomputed(encoder)}
+        )
+    table, earlier = _open(ratings, options) if corpus is None else (corpus.header, None)
     kept = earlier.summary["settings"] if earlier else {}
     scale, judge = scale or kept.get("scale"), judge or kept.get("judge")
     if earlier and earlier.command == "audit":
@@ -110,52 +131,62 @@ def audit(
             human, human_is_random = kept["human"], kept["human_is_random"]
     has_vectors = isinstance(encoder, np.ndarray) or str(encoder).endswith(".npy")
     need_text = not (has_vectors and method in GEOMETRIC_METHODS)
-    read = read_ratings(
-        table, options, rating=rating, scale=scale, judge=judge, human=human, need_text=need_text
-    )
-    read.check_levels(fewest_levels(method))
     sheets = (
         list(review) if isinstance(review, list | tuple) else [] if review is None else [review]
     )
-    reviews = read_reviews(
-        read,
-        sheets,
-        earlier=earlier,
-        human=human,
-        human_is_random=human_is_random,
-        encoding=options.get("encoding"),
-    )
-    language = language or (guess_language(read.items.texts) if read.items.columns.text else "en")
-    study = Study(read, reviews, method, language, seed)
-    if method == "logprob":
-        confidence, sureness = read_confidence(table, confidence)
-        study = replace(study, confidence=sureness)
-    if method in GEOMETRIC_METHODS or encoder is not None:
-        encoder = _encoder(encoder, study.language)
-        study = replace(study, vectors=encode(read.items.texts, encoder))
-    if method not in GEOMETRIC_METHODS:
-        study = replace(study, signs=read.reading_level(study.language))
-    judges = [audit_judge(study, name) for name in read.judges]
-
-    settings = {
-        "method": method,
-        "rating": read.column,
-        "scale": read.scale.levels,
-        "judge": judge and table.column(judge),
-        "id_column": read.items.columns.id,
-        "text_column": read.items.columns.text,
-        "language": study.language,
-        "encoder": None if encoder is None else encoder_name(encoder),
-        "confidence": confidence,
-        "review": [os.fspath(s) if isinstance(s, str | os.PathLike) else "a table" for s in sheets],
-        "human": human and table.column(human),
-        "human_is_random": human_is_random,
-        "against": against and table.column(against),
-        "seed": seed,
-    }
-    run = _run(study, judges, settings, riskiest, random)
-    run = replace(run, summary={**run.summary, "scale_declared": bool(scale)})
-    return _evaluated(run, study, judges, against) if against else run
+    with nullcontext() if corpus is None else workers_for(corpus, ray) as workers:
+        read = (
+            read_corpus_ratings(workers, rating=rating, scale=scale, judge=judge, human=human)
+            if workers
+            else read_ratings(
+                table,
+                options,
+                rating=rating,
+                scale=scale,
+                judge=judge,
+                human=human,
+                need_text=need_text,
+            )
+        )
+        read.check_levels(fewest_levels(method), table.origin)
+        reviews = read_reviews(
+            read,
+            sheets,
+            earlier=earlier,
+            human=human,
+            human_is_random=human_is_random,
+            encoding=options.get("encoding"),
+        )
+        language = language or (guess_language(read.spaced_texts()) if read.columns.text else "en")
+        if method == "logprob":
+            confidence = confidence_column(table, confidence)
+        if method in GEOMETRIC_METHODS:
+            encoder = _encoder(encoder, language)
+        sureness = confidence if method == "logprob" else None
+        study = _study(read, reviews, method, language, seed, encoder, sureness)
+        judges = [audit_judge(study, name) for name in read.judges]
+        settings = {
+            "method": method,
+            "rating": read.column,
+            "scale": read.scale.levels,
+            "judge": judge and table.column(judge),
+            "id_column": read.columns.id,
+            "text_column": read.columns.text,
+            "language": study.language,
+            "encoder": None if encoder is None else encoder_name(encoder),
+            "confidence": confidence,
+            "review": [
+                os.fspath(s) if isinstance(s, str | os.PathLike) else "a table" for s in sheets
+            ],
+            "human": human and table.column(human),
+            "human_is_random": human_is_random,
+            "against": against and table.column(against),
+            "seed": seed,
+        }
+        run = _run(study, judges, settings, riskiest, random)
+    about = {} if corpus is None else {"corpus": corpus.summary, "notices": corpus.notices}
+    run = replace(run, summary={**run.summary, "scale_declared": bool(scale), **about})
+    return _evaluated(run, study, judges, against) if against and isinstance(study, Study) else run
 
 
 def _check_options(
@@ -187,8 +218,34 @@ def _encoder(named: EncoderSpec | None, language: str) -> EncoderSpec:
     return DEFAULT_ENCODER if language == "en" else MULTILINGUAL_ENCODER
 
 
+def _study(
+    read: Ratings | CorpusRatings,
+    reviews: Reviews,
+    method: str,
+    language: str,
+    seed: int,
+    encoder: EncoderSpec | None,
+    confidence: str | None,
+) -> BaseStudy:
+    """In memory, each text is measured now. A corpus's are measured a batch at a time."""
+    if isinstance(read, CorpusRatings):
+        if confidence:
+            read_confidence(read.corpus.distinct(confidence, 1), confidence)
+        return CorpusStudy(read, reviews, method, language, seed, encoder, confidence)
+    return Study(
+        read,
+        reviews,
+        method,
+        language,
+        seed,
+        confidence=read_confidence(read.items.table, confidence)[1] if confidence else None,
+        vectors=None if encoder is None else encode(read.items.texts, encoder),
+        signs=None if method in GEOMETRIC_METHODS else read.reading_level(language),
+    )
+
+
 def _run(
-    study: Study,
+    study: BaseStudy,
     judges: list[Judged],
     settings: dict[str, Any],
     riskiest: int | None,
@@ -228,7 +285,7 @@ def _run(
         content = sheet.review_sheet(ratings, queue.riskiest, queue.random, reviews.entries, rng)
         sheets[sheet.FILE] = content
     documents = {"scorers": {judged.name: judged.scorer.to_json() for judged in judges}}
-    items = output.items_table(study, judges, queue, similar)
+    items = ratings.beside(output.item_results(study, judges, queue, similar))
     return Run("audit", items, summary, tables, documents, sheets)
 
 
@@ -243,7 +300,7 @@ def _evaluated(run: Run, study: Study, judges: list[Judged], against: str) -> Ru
     rivals, left_out = {}, {}
     encoder = _encoder(settings["encoder"], study.language)
     try:
-        ratings.check_levels(fewest_levels("default"))
+        ratings.check_levels(fewest_levels("default"), table.origin)
     except InputError:
         left_out["default, exactw and most2"] = "A judge gives one level throughout."
     else:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from howhard.arrays import Floats
+from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, workers_for
 from howhard.data.items import Items, read_items
 from howhard.data.responses import ResponseOptions, ResponseSource
 from howhard.data.runs import Run, RunSource, open_run
@@ -13,10 +14,10 @@ from howhard.methods.predict.asking import DEFAULT_CANDIDATES, Judge, Way
 from howhard.methods.predict.candidates import as_given, brings_judgements, with_earlier_candidates
 from howhard.methods.predict.debiasing import Debiased, Debiasing, chosen_alpha, popularity_source
 from howhard.methods.predict.evaluation import evaluate, read_outcomes, readability
-from howhard.methods.predict.learning import DOCUMENT, FeatureSet, predict_from
+from howhard.methods.predict.learning import DOCUMENT, FeatureSet, predict_corpus, predict_from
 from howhard.methods.predict.output import Scored
 from howhard.models import Caller, CallOptions, ModelSpec, plannable
-from howhard.models.encoders import EncoderSpec
+from howhard.models.encoders import EncoderSpec, is_precomputed
 
 _A_RUN = "--from with a run of `howhard explain`"
 _A_RUN_WORTH_REUSING = "a run of `howhard explain`, or of `predict` that learnt or debiased"
@@ -48,6 +49,7 @@ def predict(
     language: str | None = None,
     responses: "ResponseSource | Sequence[ResponseSource] | None" = None,
     score: str | Sequence[str] = (),
+    ray: str | None = None,
     seed: int = 0,
     **options: Unpack[PredictOptions],
 ) -> Run:
@@ -60,6 +62,7 @@ def predict(
     items
         Questions, with any reference answers and choices. An item that brings ``candidates`` or
         a ``direct_rating`` is not asked for them, and a run of `predict` brings its own.
+        With `from_run`, a folder of Parquet files is scored in batches.
     from_run
         A run of `explain` to learn from. Or a run of `predict`, to score as it did: with its
         fitted scorer, popularity bounds and alpha.
@@ -93,6 +96,8 @@ def predict(
         Models' responses to the items, against which every score is judged.
     score
         Columns of your own difficulty scores to judge too.
+    ray
+        The Ray cluster on which to score Parquet: ``"HOST:PORT"``, ``"auto"`` or ``"local"``.
     seed
         Fixes the folds, clusters and bootstrap. Models are asked for their likeliest reply.
 
@@ -103,6 +108,31 @@ def predict(
         ``low`` and ``high`` (90%). With candidates, also ``qdaps``, ``mean_plausibility`` and the
         table ``candidates``. With responses, the summary holds ``evaluation``.
     """
+    if ray is not None or is_corpus(items):
+        corpus = open_corpus(items, options)
+        refuse_unstreamed(
+            {
+                "--model": model is not None,
+                "--asking": asking != "listwise",
+                "--uncertainty": uncertainty,
+                "--dry-run": options.get("dry_run"),
+                "--wikipedia-contact": wikipedia_contact,
+                "--wikipedia-url": wikipedia_url,
+                "--popularity": popularity is not None,
+                "--alpha": alpha is not None,
+                "--responses": responses is not None,
+                "--score": score,
+                "An --encoder of ready vectors": is_precomputed(encoder),
+            }
+        )
+        if from_run is None:
+            raise InputError(f"Scoring a folder of Parquet, or with --ray, needs {_A_RUN}.")
+        source_run = open_run(from_run, "explain", "demo", "predict")
+        with workers_for(corpus, ray) as workers:
+            return predict_corpus(
+                workers, source_run, features=features, encoder=encoder, chance=_several(chance),
+                seed=seed,
+            )  # fmt: skip
     read, caller = read_items(with_earlier_candidates(items), options), Caller(options)
     run = None if from_run is None else open_run(from_run, "explain", "demo", "predict")
     learns = run is not None and (run.command != "predict" or DOCUMENT in run.documents)

@@ -1,7 +1,7 @@
 """Texts to vectors: the default model, hub models, endpoints, or the user's own."""
 
 from howhard.models.encoders.base import Encoder, EncoderSpec, EncoderUnavailable
-from howhard.models.encoders.encoding import DEFAULT_ENCODER, encode, encoder_name
+from howhard.models.encoders.encoding import DEFAULT_ENCODER, encode, encoder_name, is_precomputed
 
 __all__ = [
     "DEFAULT_ENCODER",
@@ -10,4 +10,5 @@ __all__ = [
     "EncoderUnavailable",
     "encode",
     "encoder_name",
+    "is_precomputed",
 ]

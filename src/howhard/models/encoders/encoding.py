@@ -46,7 +46,7 @@ def encode(
     """
     if isinstance(encoder, np.ndarray):
         return unit_length(encoder, len(texts), "The array of vectors")
-    if isinstance(encoder, os.PathLike) or (isinstance(encoder, str) and _is_file(encoder)):
+    if isinstance(encoder, str | os.PathLike) and is_precomputed(encoder):
         return read_vectors(Path(encoder), texts)
     if encoder is None or isinstance(encoder, str):
         encoder = _named(encoder or DEFAULT_ENCODER)
@@ -71,15 +71,17 @@ def encoder_name(encoder: EncoderSpec | None) -> str:
     """Name an encoder for a run's settings. A model's name can be passed to `encode` again."""
     if isinstance(encoder, np.ndarray):
         return "own vectors"
-    if isinstance(encoder, os.PathLike) or (isinstance(encoder, str) and _is_file(encoder)):
+    if isinstance(encoder, str | os.PathLike) and is_precomputed(encoder):
         return Path(encoder).name
     if encoder is None or isinstance(encoder, str):
         return encoder or DEFAULT_ENCODER
     return str(getattr(encoder, "name", type(encoder).__name__))
 
 
-def _is_file(name: str) -> bool:
-    return name.lower().endswith(_VECTOR_FILES)
+def is_precomputed(encoder: EncoderSpec | None) -> bool:
+    """Whether the encoder is an array or a file of vectors."""
+    is_file = isinstance(encoder, str) and encoder.lower().endswith(_VECTOR_FILES)
+    return is_file or isinstance(encoder, np.ndarray | os.PathLike)
 
 
 @lru_cache(maxsize=1)

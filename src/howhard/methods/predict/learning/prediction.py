@@ -1,13 +1,12 @@
 """`predict --from`: fit or reopen a scorer, have the model judge what it needs, and score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from howhard.arrays import Bools, Floats
+from howhard.arrays import Bools
 from howhard.data.items import Items
 from howhard.data.runs import Run
 from howhard.errors import InputError
@@ -15,10 +14,10 @@ from howhard.methods.predict.asking import Judge
 from howhard.methods.predict.candidates import Judgement, as_given, brings_judgements
 from howhard.methods.predict.learning.recipe import (
     FeatureSet,
-    Recipe,
     judged_blocks,
     without_answers,
 )
+from howhard.methods.predict.learning.remarks import remark_notices, remarks
 from howhard.methods.predict.learning.scorer import Scorer, check_models
 from howhard.methods.predict.learning.training import Training, View, scorer_for
 from howhard.models.encoders import EncoderSpec
@@ -37,17 +36,22 @@ class Prediction:
     def summary(self) -> dict[str, Any]:
         """Each fit that scored an item, with its figures on the held-out items."""
         used = dict(self.scores["basis"].value_counts().iter_rows())
-        fits = [
-            {"basis": fit.basis, "n_items": used[fit.basis], "radius": fit.radius, **fit.figures}
-            for fit in self.scorer.fits
-            if fit.basis in used
-        ]
-        return {
-            "fits": sorted(fits, key=lambda fit: -fit["n_items"]),
-            "n_unfamiliar": self.scores["unfamiliar"].sum(),
-            "unfamiliar_by_chance": self.scorer.familiarity.false_alarms,
-            "n_models": len(self.scorer.abilities),
-        }
+        return learnt_summary(self.scorer, used, int(self.scores["unfamiliar"].sum()))
+
+
+def learnt_summary(scorer: Scorer, used: Mapping[str, int], n_unfamiliar: int) -> dict[str, Any]:
+    """The summary of a prediction, from how many items had each basis."""
+    fits = [
+        {"basis": fit.basis, "n_items": used[fit.basis], "radius": fit.radius, **fit.figures}
+        for fit in scorer.fits
+        if fit.basis in used
+    ]
+    return {
+        "fits": sorted(fits, key=lambda fit: -fit["n_items"]),
+        "n_unfamiliar": n_unfamiliar,
+        "unfamiliar_by_chance": scorer.familiarity.false_alarms,
+        "n_models": len(scorer.abilities),
+    }
 
 
 def predict_from(
@@ -80,21 +84,12 @@ def predict_from(
     else:
         asked = _ask_together(source, judge, judgements, doubted, usable) if judge else []
         scorer, notices = source.fit(seed, judge, asked), source.notices
-        if seen := source.count_seen(items):
-            notices.append(
-                f"Of these questions, {seen:,} are among those learnt from, so they are predicted "
-                "better than new ones would be."
-            )
     labels = judge.label(shown, recipe.hypotheses) if judge and scorer.uses("hypotheses") else None
     judged = judged_blocks(judgements, labels) if judgements else {}
     scores = scorer.score(items, chance=chance, encoder=encoder, judged=judged)
-    unused = sum(answer is not None for answer in items.answers) - int(usable.sum())
-    notices += _unused(recipe, unused, labels)
-    if judged and (ignored := _unused_ratings(judged["rating"], scores["basis"])):
-        notices.append(
-            f"Direct ratings are left out of the prediction ({ignored:,} of them), because the "
-            "measured items have none made in the same way. Give --model and the run of explain."
-        )
+    fitted = frozenset() if isinstance(source, Scorer) else source.fitted_questions
+    counts = remarks(recipe, items, fitted, judged, scores["basis"]).sum().row(0, named=True)
+    notices += remark_notices(recipe, counts, labelled=labels is not None)
     return Prediction(scorer, scores, judgements, notices)
 
 
@@ -121,22 +116,3 @@ def _check_judge(scorer: Scorer, judge: Judge) -> None:
             f"That run's intervals hold for its own settings: {how}. "
             "Use those, or predict from the run of `explain` again."
         )
-
-
-def _unused_ratings(ratings: Floats, basis: pl.Series) -> int:
-    return int((np.isfinite(ratings[:, 0]) & ~basis.str.contains("rating").to_numpy()).sum())
-
-
-def _unused(recipe: Recipe, answers: int, labels: Floats | None) -> list[str]:
-    notices = []
-    if answers and recipe.answer_lengths:
-        notices.append(
-            "Reference answers far shorter or longer than the run's are left out of the "
-            f"prediction ({answers:,} of them)."
-        )
-    if recipe.hypotheses and labels is None:
-        notices.append(
-            f"The run's hypotheses that only a model can check ({len(recipe.hypotheses)}) are "
-            "left out. To use them, give --model and the run of explain."
-        )
-    return notices

@@ -98,11 +98,10 @@ class Training:
         same_model = self._run.summary["settings"].get("labeller") == model_name(judge.model)
         return same_model and view.items.answers == self._items.answers
 
-    def count_seen(self, items: Items) -> int:
-        """How many of some items are among those that are fitted."""
-        fitted = self._items.take(~self._held_out)
-        seen = set(whole_questions(fitted))
-        return sum(question in seen for question in whole_questions(items))
+    @property
+    def fitted_questions(self) -> frozenset[str]:
+        """The questions, with their choices, of the items that are fitted."""
+        return frozenset(whole_questions(self._items.take(~self._held_out)))
 
     def _views(self) -> list[View]:
         """With answers first, if the items have them."""
