@@ -23,6 +23,7 @@ _LETTERED = (
     re.compile(r"(?<!\S)\(([A-Z])\)\s+"),
     re.compile(r"(?<!\S)([A-Z])\)\s+"),
 )
+_MAY_HAVE_OPTIONS = re.compile(r"B[.):]|Options:|Choices:")
 _BULLETED = re.compile(r"\b(?:Options|Choices):[ \t]*((?:\r?\n[-*] .+){2,})\s*\Z")
 _LETTER = re.compile(r"\(?([A-Za-z])(?:[.):](?:\s+(.+))?)?", re.DOTALL)
 
@@ -79,6 +80,8 @@ def as_list(value: Any) -> list[str | None] | None:
 
 def split_question(text: str) -> tuple[str, Options]:
     """Part a question from options written inside it, as ``(A) ...`` or under ``Options:``."""
+    if not _MAY_HAVE_OPTIONS.search(text):  # Many times quicker than the patterns that follow.
+        return text, None
     if bulleted := _BULLETED.search(text):
         lines = bulleted[1].strip().split("\n")
         return text[: bulleted.start()].rstrip(), [line[2:].strip() for line in lines]
