@@ -40,12 +40,14 @@ class NumberKey:
         first = stated.sentences[0]
         leads = NUMBER.match(first.lstrip("$ ")) if stated.marked else as_number(first) is not None
         numbered = [sentence for sentence in stated.sentences if re.search("[0-9]", sentence)]
-        in_words = as_number("".join(_content(first, self.question)[:2])) is not None
-        if numbered and not (in_words and first not in numbered):
+        if numbered and (first in numbered or not self._opens_with_number(first)):
             return self._read(first) if leads else self._read_last(stated.sentences, numbered[-1])
         words = _content(first, self.question)
         value = as_number(words[0]) if len(words) == 1 else None
         return None if value is None else self._accepts(value)
+
+    def _opens_with_number(self, sentence: str) -> bool:
+        return as_number("".join(_content(sentence, self.question)[:2])) is not None
 
     def _read_last(self, sentences: list[str], numbered: str) -> bool | None:
         """Undecided if the reply goes on to spell out a number that would be graded otherwise."""

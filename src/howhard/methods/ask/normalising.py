@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from howhard.methods.ask.numerals import NUMBER, in_digits, value_of
 
@@ -27,6 +28,7 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
 
 
+@lru_cache(maxsize=1024)  # Grading compares the same few texts many times over.
 def normalise(text: str) -> str:
     """A key that is equal for two ways of writing one short answer.
 
