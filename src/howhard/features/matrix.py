@@ -9,6 +9,7 @@ import polars as pl
 from howhard.arrays import Floats
 from howhard.data.items import Items
 from howhard.features.answers import ANSWERS, with_solution
+from howhard.features.batches import text_batches
 from howhard.features.choices import CHOICES
 from howhard.features.numbers import numbers_in
 from howhard.features.reading import READING, word_statistics
@@ -24,7 +25,7 @@ _SCHEMA = {
     "key": pl.Int64(),
 }
 _POINTER = len("(10)")
-_BATCH_ROWS = 10_000  # Bounds the memory that lists of words take.
+_BATCH_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def feature_matrix(
     )
     if not names or parts.is_empty():
         return Features(tuple(names), np.empty((len(texts), len(names))))
-    batches = [_compute(batch, names, language) for batch in parts.iter_slices(_BATCH_ROWS)]
+    batches = [_compute(batch, names, language) for batch in text_batches(parts, _BATCH_ROWS)]
     return Features(tuple(names), np.concatenate(batches))
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
+from howhard.features.batches import text_batches
 from howhard.features.words import WORD, word_table
 
-_BATCH_ROWS = 20_000  # Bounds the memory that lists of words take.
+_BATCH_ROWS = 20_000
 _STOP = r"[.!?。！？।؟]"
 _CAPITALISES_NOUNS = {"de"}
 
@@ -47,7 +48,7 @@ def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en")
     Shape (texts, `READING_LEVEL`). NaN where a text has no words to measure.
     """
     frame = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String).str.normalize("NFKC")})
-    batches = [_measure(batch, language) for batch in frame.iter_slices(_BATCH_ROWS)]
+    batches = [_measure(batch, language) for batch in text_batches(frame, _BATCH_ROWS)]
     return np.concatenate([np.empty((0, len(READING_LEVEL))), *batches])
 
 

@@ -47,8 +47,9 @@ def fit_ridge(features: Floats, target: Floats) -> tuple[Linear, Floats]:
     penalties = _PENALTIES * (spectrum.mean() if spectrum.any() else 1.0)
     inverse = 1 / (spectrum[:, None] + penalties)
     weights = inverse * (rotated.T @ response)[:, None]
-    leverage = rotated**2 @ inverse + 1 / target.size
-    errors = (response[:, None] - rotated @ weights) / (1 - leverage)
+    residuals = response[:, None] - rotated @ weights
+    leverage = np.square(rotated, out=rotated) @ inverse + 1 / target.size
+    errors = residuals / (1 - leverage)
     best = int(np.argmin((errors**2).sum(axis=0)))
     chosen = axes @ weights[:, best]
     return Linear(float(target.mean() - means @ chosen), chosen), target - errors[:, best]
