@@ -165,7 +165,7 @@ def read_items(
 
 
 def _items(table: Table, columns: ItemColumns, repeats_within: str | None) -> Items:
-    limits.check(len(table), limits.ITEMS, "items", table.origin)
+    limits.check_items(len(table), table.origin)
     ids = _ids(table, columns.id, repeats_within)
     texts = table.text(columns.text).fill_null("").to_list() if columns.text else [""] * len(ids)
     if max(map(len, texts), default=0) > limits.CELL_CHARACTERS:

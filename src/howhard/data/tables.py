@@ -79,7 +79,7 @@ def _from_path(path: Path, options: ReadOptions, responses: bool) -> Table:
 
 
 def _items_of(run: runs.Run) -> pl.DataFrame:
-    limits.check(run.rows.height, limits.ITEMS, "items", run.folder or "This result")
+    limits.check_items(run.rows.height, run.folder or "This result")
     return run.items
 
 

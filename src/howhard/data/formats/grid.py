@@ -171,7 +171,7 @@ def check_size(rows: int, columns: int, origin: object, *, responses: bool) -> N
     """Refuse a table with too many cells, or too many items."""
     limits.check(rows * columns, limits.CELLS, "cells", origin)
     if not responses:
-        limits.check(rows, limits.ITEMS, "rows", origin)
+        limits.check_items(rows, origin, "rows")
 
 
 def _filled(row: Row) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
+from howhard.data import limits
 from howhard.errors import InputError
 from howhard.methods.ask.grading import Verdict, grade
 from howhard.methods.ask.keys import TextKey
@@ -101,6 +102,11 @@ class Panel:
         """The panel, for a summary."""
         judge = model_name(self._judge) if self._judge else None
         return {"solvers": [solver.name for solver in self.solvers], "judge": judge}
+
+    @property
+    def most_questions(self) -> int:
+        """How many questions one command may put to this panel. Every reply is held in memory."""
+        return limits.SOLVER_REPLIES // len(self.solvers)
 
     def expect(self, like: Question, count: int) -> None:
         """Tell a dry run that about `count` questions like this one will be asked later."""

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import polars as pl
 
+from howhard.data import limits
 from howhard.data.items import read_items
 from howhard.data.runs import Run
 from howhard.data.tables import TableSource
@@ -50,10 +51,11 @@ def ask(
         Each item's ``accuracy``, and the tables ``responses`` and ``models``. `measure` and
         `explain` take it as their responses.
     """
-    read = read_items(items, options, need_answer=True)
-    questions = questions_of(read)
     caller = Caller(options)
     panel = Panel(solver, caller, judge, max_tokens)
+    with limits.items_at_most(panel.most_questions, "ask with these solvers"):
+        read = read_items(items, options, need_answer=True)
+    questions = questions_of(read)
     panel.expect(questions[0], len(questions))
     answers = panel.answer(questions)
     responses = answers.frame(read.ids)

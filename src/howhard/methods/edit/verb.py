@@ -134,12 +134,17 @@ def _expect(
     panel: Panel,
     caller: Caller,
 ) -> None:
-    """Tell a dry run what every stage needs if no rewrite is rejected."""
+    """Refuse too large a plan, and tell a dry run what it needs if no rewrite is rejected."""
     if not plan:
         return
     row, flips = next(iter(plan.items()))
     edits, question = sum(map(len, plan.values())), editor.originals.questions[row]
+    if (questions := edits + 2 * len(plan)) > panel.most_questions:
+        raise InputError(
+            f"These edits come to {questions:,} questions, past the limit of "
+            f"{panel.most_questions:,} for these solvers. Give a lower --count or --per-item."
+        )
     caller.expect(models[0], editor.edit_prompt(row, flips[0]), EDITING, edits)
     caller.expect(models[0], editor.paraphrase_prompt(row, flips), PARAPHRASING, len(plan), 0)
     caller.expect(models[1], checks.prompt(row, question, flips), CHECKING, edits + len(plan))
-    panel.expect(question, edits + 2 * len(plan))
+    panel.expect(question, questions)

@@ -14,6 +14,7 @@ from howhard.methods.explain.hypotheses import Category, Hypothesis, Threshold
 from howhard.methods.explain.sources import Candidates, Evidence
 
 MOST_CATEGORIES = 200
+MOST_FROM_COLUMNS = 1000
 
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _FEWEST_ITEMS = 3
@@ -59,6 +60,11 @@ class ColumnSource:
             for column in self.columns
             for hypothesis in _categories(evidence.items, column)
         )
+        if len(hypotheses) > MOST_FROM_COLUMNS:
+            raise InputError(
+                f"Those columns of {evidence.items.table.origin} make {len(hypotheses):,} "
+                f"hypotheses, past the limit of {MOST_FROM_COLUMNS:,}. Name fewer columns."
+            )
         return Candidates(hypotheses, self.label(hypotheses, evidence.items))
 
     def label(self, hypotheses: Sequence[Hypothesis], items: Items) -> Floats:

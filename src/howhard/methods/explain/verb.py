@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Bools
+from howhard.data import limits
 from howhard.data.responses import ResponseOptions, ResponseSource
 from howhard.data.runs import Run
 from howhard.data.tables import TableSource
@@ -108,7 +109,8 @@ def explain(
     """
     search, caller = llm.Search(rounds, contrast, contrast_strength, candidates), Caller(options)
     rivals = Rivals.named(compare, encoder, model or labeller, finetune, caller, seed)
-    target = read_target(responses, items, difficulty, scale, options)
+    with limits.items_at_most(limits.EXPLAINED_ITEMS, "explain"):
+        target = read_target(responses, items, difficulty, scale, options)
     read = target.items
     named = [hypothesis_column] if isinstance(hypothesis_column, str) else hypothesis_column
     columns = tuple(dict.fromkeys(_other_column(target, name) for name in named))

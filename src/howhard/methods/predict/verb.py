@@ -1,9 +1,11 @@
 """The verb `predict`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Unpack
 
 from howhard.arrays import Floats
+from howhard.data import limits
 from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, workers_for
 from howhard.data.items import Items, read_items
 from howhard.data.responses import ResponseOptions, ResponseSource
@@ -133,7 +135,10 @@ def predict(
                 workers, source_run, features=features, encoder=encoder, chance=_several(chance),
                 seed=seed,
             )  # fmt: skip
-    read, caller = read_items(with_earlier_candidates(items), options), Caller(options)
+    caller = Caller(options)
+    fewer = limits.items_at_most(limits.JUDGED_ITEMS, "predict --model")
+    with nullcontext() if model is None else fewer:
+        read = read_items(with_earlier_candidates(items), options)
     run = None if from_run is None else open_run(from_run, "explain", "demo", "predict")
     learns = run is not None and (run.command != "predict" or DOCUMENT in run.documents)
     judge = None if model is None else Judge(model, caller, candidates, asking, own_options)

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import polars as pl
 
+from howhard.data import limits
 from howhard.data.items import read_items
 from howhard.data.runs import Run
 from howhard.data.scales import Scale
@@ -46,7 +47,8 @@ def rate(
     """
     levels = Scale.parse(scale)
     criteria = criteria_for(levels, rubric, options.get("encoding"))
-    read = read_items(items, options)
+    with limits.items_at_most(limits.RATED_ITEMS, "rate"):
+        read = read_items(items, options)
     caller = Caller(options)
     choices = caller.ask(model, judge_prompts(read, levels, criteria), "Rating")
 
