@@ -77,10 +77,10 @@ def test_the_same_results_though_a_worker_is_killed(verb, address, folder, expla
 
 
 def test_a_batch_that_kills_every_worker_ends_the_run(address, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "RETRIES", 1)
+    monkeypatch.setattr(cluster, "MOST_ATTEMPTS", 2)
     (deaths := tmp_path / "deaths").mkdir()
     fatal = Fatal(FRAME["text"][333], deaths, times=100)
-    with pytest.raises(howhard.HowhardError, match="The Ray cluster could not finish"):
+    with pytest.raises(howhard.HowhardError, match="2 Ray workers in turn ended during batch 4"):
         howhard.audit(folder, method="most2", encoder=fatal, ray=address)
 
 

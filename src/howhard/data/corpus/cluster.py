@@ -2,9 +2,10 @@
 
 import logging
 import os
+import re
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ from howhard.errors import HowhardError, InputError, MissingExtraError
 from howhard.version import __version__
 
 # A batch that ends every worker that takes it must not be tried for ever.
-RETRIES = 5
+MOST_ATTEMPTS = 5
 _CONNECT_SECONDS = 10
 _ADDRESSES = "Give the HOST:PORT that `ray start --head` printed, auto, or local."
 # A task is given one core.
@@ -41,52 +42,91 @@ def connected(address: str) -> Iterator[None]:
         stack.callback(ray.shutdown)
         if address == "local":
             stack.enter_context(_private_to_this_machine())
-            ray.init("local", include_dashboard=False, **_QUIET)
+            _start(ray)
         else:
             _join(ray, address)
         yield
 
 
-def map_in_order(work: Callable[[int], pl.DataFrame], count: int) -> Iterator[pl.DataFrame]:
-    """``map(work, range(count))``, with each call made by a worker."""
-    import ray.data
+def map_in_order(
+    work: Callable[[int], pl.DataFrame], count: int
+) -> Generator[pl.DataFrame, None, None]:
+    """``map(work, range(count))``, each call by a worker. Close it before leaving the cluster."""
+    import ray
     from ray.exceptions import RayError
 
-    version = __version__
+    # Defined here, it is sent whole, and its process need not import howhard.
+    class Attempts:
+        def __init__(self) -> None:
+            self._counts = [0] * count
 
-    def task(batch: dict[str, Any]) -> dict[str, list[Any]]:
-        import howhard
+        def add(self, number: int) -> int:
+            self._counts[number] += 1
+            return self._counts[number]
 
+    attempts = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Attempts).remote()
+    version, most = __version__, MOST_ATTEMPTS
+
+    def task(batch: dict[str, Any]) -> Any:
+        import pyarrow
+
+        number = int(batch["id"][0])
         # Errors travel as values, so that the first in the input is raised, in its own words.
-        content, message, status = b"", "", 0
+        outcome = {"frame": b"", "message": "", "status": 0}
         try:
-            if howhard.__version__ != version:
-                raise InputError(
-                    f"A Ray worker has howhard {howhard.__version__}. Install {version} there too."
+            if (theirs := import_module("howhard.version").__version__) != version:
+                raise InputError(f"A Ray worker has howhard {theirs}. Install {version} there too.")
+            if ray.get(attempts.add.remote(number)) > most:
+                raise HowhardError(
+                    f"{most} Ray workers in turn ended during batch {number + 1:,} of {count:,}. "
+                    "Give the workers more memory, or run without --ray."
                 )
-            content = work(int(batch["id"][0])).write_ipc(None).getvalue()
+            outcome["frame"] = work(number).write_ipc(None).getvalue()
         except HowhardError as error:
-            message, status = str(error), error.exit_status
-        return {"frame": [content], "message": [message], "status": [status]}
+            outcome |= {"message": str(error), "status": error.exit_status}
+        return pyarrow.Table.from_pylist([outcome])
 
-    with _quiet_log():
-        dataset = ray.data.range(count, override_num_blocks=count)
-        dataset.context.execution_options.preserve_order = True
-        dataset.context.enable_progress_bars = False
-        dataset = dataset.map_batches(
-            task, batch_size=1, max_retries=RETRIES, runtime_env={"env_vars": _ONE_THREAD}
-        )
-        try:
-            for row in dataset.iter_rows():
-                if row["status"]:
-                    is_input = row["status"] == InputError.exit_status
-                    raise (InputError if is_input else HowhardError)(row["message"])
-                yield pl.read_ipc(row["frame"])
-        except RayError as error:
-            raise HowhardError(
-                f"The Ray cluster could not finish: {str(error).strip().splitlines()[-1]} Check "
-                f"that every machine is up, with howhard {version} and memory to spare."
-            ) from error
+    try:
+        with _quiet_log(), closing(_outcomes(task, count)) as outcomes:
+            for outcome in outcomes:
+                if outcome["status"]:
+                    is_input = outcome["status"] == InputError.exit_status
+                    raise (InputError if is_input else HowhardError)(outcome["message"])
+                yield pl.read_ipc(outcome["frame"])
+    except RayError as error:
+        raise HowhardError(
+            f"The Ray cluster could not finish ({str(error).strip().splitlines()[-1]}). Check "
+            f"that every machine is up, and has howhard {version}."
+        ) from error
+
+
+def _outcomes(
+    task: Callable[[dict[str, Any]], Any], count: int
+) -> Generator[dict[str, Any], None, None]:
+    """Closing this drops the dataset, which stops its tasks."""
+    import ray.data
+
+    dataset = ray.data.range(count, override_num_blocks=count)
+    dataset.context.execution_options.preserve_order = True
+    dataset.context.enable_progress_bars = False
+    dataset = dataset.map_batches(task, batch_size=1, runtime_env={"env_vars": _ONE_THREAD})
+    # Ray's other iterators fetch in threads, which end the process if they outlast the connection.
+    for bundle in dataset.iter_internal_ref_bundles():
+        for block in ray.get(bundle.block_refs):
+            yield from block.to_pylist()
+
+
+def _start(ray: Any) -> None:
+    try:
+        ray.init("local", include_dashboard=False, **_QUIET)
+    except Exception as error:  # Ray raises no narrower kind.
+        raise HowhardError(
+            f"Ray could not start ({_first_sentence(error)}). Try again, or run without --ray."
+        ) from error
+
+
+def _first_sentence(error: Exception) -> str:
+    return getattr(error, "strerror", None) or re.split(r"\.\s|\n", str(error).strip())[0]
 
 
 def _join(ray: Any, address: str) -> None:
@@ -96,11 +136,12 @@ def _join(ray: Any, address: str) -> None:
             "through `ray job submit`, with --ray auto."
         )
     try:
-        if address != "auto":
-            _knock(address)
+        # With auto, Ray may find the address of a cluster that has since ended.
+        find = import_module("ray._private.services").canonicalize_bootstrap_address
+        _knock(find(address) if address == "auto" else address)
         ray.init(address, **_QUIET)
     except (OSError, RuntimeError) as error:
-        why = getattr(error, "strerror", None) or str(error).strip().split("\n")[0].split(". ")[0]
+        why = _first_sentence(error)
         raise InputError(f"Cannot join a Ray cluster at {address} ({why}). {_ADDRESSES}") from None
 
 

@@ -1,7 +1,7 @@
 """Do a job on each batch of a corpus. The job is the same code here and on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,10 +16,10 @@ Job = Callable[[CorpusTable], pl.DataFrame]
 
 @dataclass(frozen=True)
 class Workers:
-    """This process, or the Ray cluster that it is connected to."""
+    """This process, or the Ray cluster that it is connected to until `connection` closes."""
 
     corpus: Corpus
-    on_ray: bool
+    connection: ExitStack | None
 
     def map(
         self, job: Job, description: str, spans: Sequence[range] | None = None
@@ -30,8 +30,9 @@ class Workers:
         def work(number: int) -> pl.DataFrame:
             return job(corpus.read(chosen[number]))
 
-        count = len(chosen)
-        frames = cluster.map_in_order(work, count) if self.on_ray else map(work, range(count))
+        frames: Iterator[pl.DataFrame] = map(work, range(len(chosen)))
+        if self.connection:
+            frames = self.connection.enter_context(closing(cluster.map_in_order(work, len(chosen))))
         with progress(description, sum(map(len, chosen))) as advance:
             for frame, span in zip(frames, chosen, strict=True):
                 yield frame
@@ -42,7 +43,7 @@ class Workers:
 def workers_for(corpus: Corpus, ray: str | None) -> Iterator[Workers]:
     """Work in this process, or with `ray` on the cluster at that address."""
     if ray is None:
-        yield Workers(corpus, on_ray=False)
+        yield Workers(corpus, None)
         return
-    with cluster.connected(ray):
-        yield Workers(corpus, on_ray=True)
+    with cluster.connected(ray), ExitStack() as connection:
+        yield Workers(corpus, connection)

@@ -76,7 +76,8 @@ def predict_corpus(
         "units": dict.fromkeys(["difficulty", "low", "high"], scorer.unit),
         "columns": {"results": results, "answer": corpus.columns.answer},
         "n_items": len(corpus),
-        "n_missing": 0,
+        "n_missing": totals["missing"],
+        "why_missing": None,
         "flags": {},
         "learnt": learnt_summary(scorer, bases, totals["unfamiliar"]),
     }
@@ -90,4 +91,5 @@ def _count_readings(table: CorpusTable) -> pl.DataFrame:
 def _counted(frame: pl.DataFrame, bases: Counter[str], totals: Counter[str]) -> pl.DataFrame:
     bases.update(dict(frame["basis"].value_counts().iter_rows()))
     totals.update(frame.select("unfamiliar", "remarks").unnest("remarks").sum().row(0, named=True))
+    totals["missing"] += frame["difficulty"].null_count()
     return frame.drop("remarks")
