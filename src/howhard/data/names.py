@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 ITEM = ("item_id", "question_id", "item", "qid", "problem_id", "instance_id", "sample_id", "doc_id")
 ITEM_ID = (*ITEM, "example_id", "text_id", "sentence_id", "id", "uid", "unique_id", "idx")
@@ -69,6 +70,7 @@ TASK = ("task", "dataset", "benchmark", "subset")
 ATTEMPT = ("attempt", "epoch", "trial", "repeat", "run", "seed", "wave", "rater")
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """Return what stays of a name without letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", name.casefold())

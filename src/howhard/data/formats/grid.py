@@ -149,10 +149,11 @@ def find_header(rows: Sequence[Row]) -> int:
     """Return the position of the header among a file's first rows, below any title or notes."""
     # A header may leave its corner empty, as pandas and R do.
     widths = [_filled(row) + (_filled(row[:1]) == 0 and _filled(row[1:3]) == 2) for row in rows]
+    widest_above = 0
     for at, row in enumerate(rows):
-        below_narrower = all(width < max(widths[at], 2) for width in widths[:at])
-        if below_narrower and any(map(is_known, row)):
+        if widest_above < max(widths[at], 2) and any(map(is_known, row)):
             return at
+        widest_above = max(widest_above, widths[at])
     return next(at for at, width in enumerate(widths) if 2 * width > max(widths))
 
 

@@ -77,8 +77,8 @@ def read_responses(
     known = None if items is None else read_items(items, options, need_text=False)
     read = read_sources(_several(sources), known, options)
     known = described_items(read) if known is None else numbered_like(known, read)
-    whole = assemble([matched(source, known) for source in read], threshold)
     row_of = {item_id: row for row, item_id in enumerate(known.ids)}
+    whole = assemble([matched(source, known, row_of) for source in read], threshold)
     rows = np.array([row_of[item_id] for item_id in whole.item_ids])
     provenance = _provenance(read, whole, len(known), threshold)
     return Responses(whole.models, whole.item_ids, whole.scores, known, rows, provenance)

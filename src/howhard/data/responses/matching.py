@@ -1,7 +1,7 @@
 """Match the ids in responses to the items."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -51,10 +51,9 @@ def numbered_like(items: Items, sources: Sequence[Source]) -> Items:
     )
 
 
-def matched(source: Source, items: Items) -> Grid | Listed:
-    """Return a source's responses, and refuse one to an unknown item."""
+def matched(source: Source, items: Items, known: Container[str]) -> Grid | Listed:
+    """Return a source's responses, and refuse one to an item whose id is not `known`."""
     part = source.responses
-    known = set(items.ids)
     unknown = [at for at, item_id in enumerate(part.item_ids) if item_id not in known]
     if unknown:
         first = part.item_ids[unknown[0]]

@@ -1,6 +1,7 @@
 """What a cell of a response table is worth."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from howhard.errors import InputError
 _RIGHT = ("true", "correct", "right", "yes", "pass", "passed", "y", "t", "wahr", "vrai", "✓")
 _WRONG = ("false", "incorrect", "wrong", "no", "fail", "failed", "n", "f", "falsch", "faux", "✗")
 _WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0)
+_FEW_WORDS = 100
 UNREADABLE = np.inf
 
 
@@ -36,7 +38,7 @@ def table_scores(table: Table, columns: Sequence[str]) -> NDArray[np.float32]:
     frame = table.frame[list(columns)]
     scores: NDArray[np.float32]
     if table.words is not None:
-        scores = cell_scores(table.words)[frame.to_numpy().T].T
+        scores = _word_scores(table.words, frame)[frame.to_numpy().T].T
     elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes):
         scores = frame.cast(pl.Float32).to_numpy()
     else:
@@ -48,6 +50,24 @@ def table_scores(table: Table, columns: Sequence[str]) -> NDArray[np.float32]:
         row, column = map(int, np.unravel_index(bad.argmax(), bad.shape))
         raise unreadable(table.place(row, columns[column]), table.text(columns[column])[row])
     return scores
+
+
+def _word_scores(words: pl.Series, codes: pl.DataFrame) -> NDArray[np.float32]:
+    """Score the words that the codes stand for. Most of a long table's other words are ids."""
+    # What a comma means depends on all the other words.
+    if codes.width > 1 or words.str.contains(",", literal=True).any():
+        return cell_scores(words)
+    used = codes.to_series().unique().sort()
+    if len(used) > _FEW_WORDS:
+        return cell_scores(words)
+    scores = np.full(len(words), np.nan, np.float32)
+    scores[used.to_numpy()] = _scores_of_few(tuple(words.gather(used)))
+    return scores
+
+
+@lru_cache(maxsize=16)  # With a file for each model, thousands of files hold the same few words.
+def _scores_of_few(words: tuple[str | None, ...]) -> NDArray[np.float32]:
+    return cell_scores(pl.Series(words, dtype=pl.String))
 
 
 def unreadable(place: str, cell: str) -> InputError:
