@@ -100,3 +100,12 @@ def test_numbers_and_lists_read_well():
         "a, b and 2 more",
     ]
     assert wording.excerpt("one two\nthree four", 14) == "one two three…"
+
+
+@pytest.mark.parametrize("cell", ["word " * 200, [0.25] * 200], ids=["text", "embedding"])
+def test_a_table_of_long_rows_is_cut_to_the_limit(monkeypatch, cell):
+    monkeypatch.setattr(render, "MOST_CHARACTERS", 20_000)
+    frame = pl.DataFrame({"n": range(500), "long": [cell] * 500})
+    data = render._table_data(parts.ItemTable(frame, ["n"]))
+    assert data["total"] == 500
+    assert 15_000 < sum(map(len, data["columns"][1]["values"])) <= 20_000

@@ -13,6 +13,7 @@ _FORMULA = r"^'*(?:[=@\t\r]|[+-][\w.,-]*[^\w.,-])"
 _SIGNED_NUMBER = r"^'*[+-][\d.,]+(?:[eE]\+\d+|%)$"
 
 _BATCH_BYTES = 8_000_000
+_SLICE_ROWS = 1000
 _KINDS: Mapping[str, type[pl.DataType]] = {
     "text": pl.String,
     "integer": pl.Int64,
@@ -76,7 +77,9 @@ def _kind(dtype: pl.DataType) -> str:
 def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
         return column
-    texts = [None if value is None else _cell_text(value) for value in column.to_list()]
+    # As Python values, a whole column of embeddings would take eight times its size.
+    slices = (part.to_series().to_list() for part in column.to_frame().iter_slices(_SLICE_ROWS))
+    texts = [None if value is None else _cell_text(value) for part in slices for value in part]
     return pl.Series(column.name, texts, dtype=pl.String)
 
 

@@ -103,10 +103,12 @@ RunSource = Run | str | os.PathLike[str]
 
 def plain(value: Any) -> Any:
     """Turn NumPy values, tuples and paths into JSON values. NaN and infinity become None."""
+    if type(value) in (str, int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
         return {str(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):

@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
+import numpy as np
 import polars as pl
 
 from howhard.data.runs import Run, plain
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 100_000
 MOST_CHARACTERS = 40_000_000
+_SAMPLE_ROWS = 50
 
 
 class _Writer(Protocol):
@@ -92,10 +94,7 @@ def _table_data(table: ItemTable) -> dict[str, Any]:
     if table.sort_by:
         frame = frame.sort(table.sort_by, descending=True, nulls_last=True, maintain_order=True)
     frame = frame.head(MOST_ROWS)
-    text_lengths = [column.str.len_chars() for column in frame if column.dtype == pl.String]
-    if text_lengths:
-        running = pl.DataFrame(text_lengths).sum_horizontal().cast(pl.Int64).cum_sum()
-        frame = frame.head(int((running <= MOST_CHARACTERS).sum()))
+    frame = frame.head(_rows_that_fit(frame))
     return {
         "total": table.frame.height,
         "shown": list(table.columns),
@@ -103,6 +102,17 @@ def _table_data(table: ItemTable) -> dict[str, Any]:
         "bars": plain(frame[table.bars].to_list()) if table.bars else None,
         "columns": [_column_data(column) for column in frame if column.name != table.bars],
     }
+
+
+def _rows_that_fit(frame: pl.DataFrame) -> int:
+    """Texts are counted. Numbers and lists, such as embeddings, are judged by the first rows."""
+    first = frame.head(_SAMPLE_ROWS)
+    others = [column.to_list() for column in first if column.dtype != pl.String]
+    lengths = np.full(frame.height, len(json.dumps(others, default=str)) / max(first.height, 1))
+    for column in frame:
+        if column.dtype == pl.String:
+            lengths += column.str.len_chars().fill_null(0).to_numpy()
+    return int((lengths.cumsum() <= MOST_CHARACTERS).sum())
 
 
 def _column_data(column: pl.Series) -> dict[str, Any]:
