@@ -1,6 +1,7 @@
 """What the benchmarks share: the real data's folder, timing and printing."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 DATA = Path(os.environ.get("HOWHARD_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+_PEAK_UNIT = 2**20 if sys.platform == "darwin" else 2**10
 
 # A child's peak memory starts at its parent's, so a bare interpreter stands between the two.
 _MEASURE_CHILD = """
@@ -46,7 +49,12 @@ def timed_process(*arguments: object) -> Cost:
     command = [sys.executable, "-c", _MEASURE_CHILD, sys.executable, *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     seconds, cpu_seconds, peak = map(float, output.split())
-    return Cost(seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(seconds, cpu_seconds, peak / _PEAK_UNIT)
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _PEAK_UNIT
 
 
 def print_table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
