@@ -52,7 +52,8 @@ def test_mostly_unusable_replies_stop_the_stage_early_unless_it_is_patient():
     with pytest.raises(HowhardError, match=r"17 of 17 .* cut off.*I would rather"):
         Caller().ask(model, prompts(*range(1000)), "Asking")
     assert len(model.requests) == 17
-    assert Caller().ask(model, prompts(*range(30)), "Asking", patient=True) == [None] * 30
+    patient = Stage(model, prompts(*range(30)), "Asking", patient=True)
+    assert Caller().gather([patient]) == ([None] * 30,)
 
 
 def test_a_third_of_replies_being_unusable_does_not_stop_it():
@@ -145,3 +146,13 @@ def test_a_dry_run_counts_down_the_batch_rounds(tmp_path):
             twice("batch/m", batch_dir=tmp_path)
         answer_batches(tmp_path, lambda request: request.user.upper())
     assert twice("batch/m", batch_dir=tmp_path).items["word"].to_list() == ["A!", "B!", "C!"]
+
+
+def test_an_own_models_reasoning_is_not_its_answer():
+    class Thinker:
+        name = "thinker"
+
+        def reply(self, request):
+            return f"<think>\nPerhaps no.\n</think> {request.user}"
+
+    assert Caller().ask(Thinker(), prompts("yes"), "Asking") == ["yes"]

@@ -31,6 +31,10 @@ def read_choice(text, labels, cut_off=False):
         ("The level is B2.", CEFR, "B2"),
         ('```json\n{\n "label": "C1"\n}\n```', CEFR, "C1"),
         ("B2\n\nIt is harder than B1 because of its clauses.", CEFR, "B2"),
+        ('{"reason": "Not B1.", "level": "B2", "next": "C1"}', CEFR, "B2"),
+        ('{"label": "B1", "rating": "B2"}', CEFR, None),
+        ('{"confidence": 9, "rating": 3.5}', NUMBERS, None),
+        ("CEFR: B2", CEFR, "B2"),
         ("B1 or B2", CEFR, None),
         ("B1\nB2", CEFR, None),
         ("B2+", CEFR, None),
@@ -86,6 +90,16 @@ def test_json_is_typed_and_no_start_of_it_is_taken_for_the_whole():
             read(Reply(whole[:end]))
     with pytest.raises(ValueError, match="score: "):
         read(Reply('{"scores": [{"score": 101}]}'))
+
+
+def test_json_that_no_schema_held_is_read():
+    read = json_prompt("", "", Score).read
+    assert read(Reply('{"why": null, "score": 4}')) == Score(score=4)
+    assert read(Reply('{"why": "a\n```{}```", "score": 4}')).why == "a\n```{}```"
+    assert read(Reply('The set {1, 2} is small.\n```json\n{"score": 4}\n```')).score == 4
+    for unusable in ('{"score": null}', '```{"score": 4}``` or ```{"score": 5}```'):
+        with pytest.raises(ValueError, match="score: |not JSON"):
+            read(Reply(unusable))
 
 
 def test_schemas_are_strict_and_can_lose_their_bounds():

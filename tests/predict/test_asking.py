@@ -97,6 +97,28 @@ def test_retries_are_bounded_and_the_fullest_list_is_kept():
     assert result.items["flags"][0] == "short list"
 
 
+def test_a_short_list_is_paid_for_once_and_a_refusal_is_asked_again():
+    lists = {0: ["Lyon", "Paris", "Nice"], 2: ["Metz"], 3: ["Brest"]}
+    model = overriding("list", lambda r: listed(lists[r.attempt]) if r.attempt in lists else "No.")
+    model.cache_key = "v1"
+    results = [howhard.predict([CAPITAL], model=model, candidates=3) for _ in range(3)]
+    assert [each.summary["usage"]["calls"] for each in results] == [1 + ATTEMPTS, 1, 0]
+    assert all(each.candidates["answer"].to_list() == ["Lyon", "Nice"] for each in results)
+    assert results[0].summary["usage"]["missing"] == 0
+
+
+def test_refused_lists_stop_the_run_early_where_no_rating_is_asked_for():
+    model, items = Scripted(lambda _: "No."), [{"question": f"{n}?"} for n in range(99)]
+    with pytest.raises(howhard.HowhardError, match="stopped early"):
+        howhard.predict([each | {"direct_rating": 50} for each in items], model=model)
+    assert len(model.requests) == 17
+
+
+def test_true_is_no_rating():
+    model = Scripted(lambda _: {"difficulty": True})
+    assert howhard.predict([CAPITAL], model=model, candidates=0).items["difficulty"][0] is None
+
+
 def test_refusals_give_no_score(tmp_path):
     result = howhard.predict([CAPITAL], model=Scripted(lambda _: "Sorry.")).save(tmp_path / "run")
     assert result.items.select("difficulty", "qdaps").row(0) == (None, None)

@@ -5,6 +5,7 @@ from howhard.models.caller import Caller, CallOptions
 from howhard.models.plan import plannable
 from howhard.models.prompts import (
     Choice,
+    PartlyUsable,
     Prompt,
     choice_prompt,
     json_prompt,
@@ -23,6 +24,7 @@ __all__ = [
     "LanguageModel",
     "ModelSpec",
     "Options",
+    "PartlyUsable",
     "Prompt",
     "Reply",
     "Request",

@@ -92,10 +92,10 @@ class Caller:
         self._expected[label, route.name] = one.scaled_to(calls, batch_rounds)
 
     def ask(
-        self, model: ModelSpec, prompts: Sequence[Prompt[First]], label: str, patient: bool = False
+        self, model: ModelSpec, prompts: Sequence[Prompt[First]], label: str
     ) -> list[First | None]:
         """The value of each prompt, or None. The arguments are those of a `Stage`."""
-        return self.gather([Stage(model, prompts, label, patient)])[0]
+        return self.gather([Stage(model, prompts, label)])[0]
 
     @overload
     def gather(

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _DECORATION = r"""[ \t*_`"'“”\[\]()#>]*"""
-_LEAD_IN = r"(?:(?:the |my |final |cefr |difficulty )*(?:answer|label|level|rating)\**(?::| is| )?)"
+_NAME = "answer|label|level|rating|cefr|difficulty"
+_LEAD_IN = rf"(?:(?:the |my |final |cefr |difficulty )*(?:{_NAME})\**(?::| is| )?)"
 
 
 class FoundLabel(NamedTuple):
@@ -39,7 +40,10 @@ def _matchers(labels: tuple[str, ...]) -> tuple[dict[str, str], list[re.Pattern[
     spellings = {form.lower(): label for form, label in exact.items()} | exact
     any_label = "|".join(map(re.escape, sorted(exact, key=len, reverse=True)))
     in_json = rf'\{{\s*"\w+"\s*:\s*"?({any_label})"?\s*\}}'
+    among_fields = rf'[{{,]\s*"(?:final_|cefr_)?(?:{_NAME})"\s*:\s*"?({any_label})(?:"|\s*[,}}])'
     on_a_line = rf"^{_DECORATION}(?:{_LEAD_IN}{_DECORATION})??({any_label}){_DECORATION}"
     ending = rf"(?:[.!]{_DECORATION})?\r?$"
     flags = re.IGNORECASE | re.MULTILINE
-    return spellings, [re.compile(in_json, flags), re.compile(on_a_line + ending, flags)]
+    return spellings, [
+        re.compile(each, flags) for each in (in_json, among_fields, on_a_line + ending)
+    ]

@@ -1,12 +1,14 @@
 """Prompts: a request together with the function that checks and types its reply."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from string import Template
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypedDict, TypeVar, Unpack
 
 from howhard.models.labels import find_label
 from howhard.models.request import Reply, Request
@@ -20,6 +22,10 @@ Shape = TypeVar("Shape", bound="BaseModel")
 
 _LABEL_WRAPPING_TOKENS = 16
 _LONGEST_LEAD_IN = 40
+
+
+class PartlyUsable(ValueError):
+    """A reply that is asked for again, though its reader keeps a part. It is cached too."""
 
 
 @dataclass(frozen=True)
@@ -98,10 +104,8 @@ def json_prompt(
     from pydantic import ValidationError
 
     def read(reply: Reply) -> Shape:
-        # Models that are not held to the schema put code fences or a sentence around the object.
-        inner = reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
         try:
-            value = shape.model_validate_json(inner)
+            value = shape.model_validate_json(_json_object(reply.text))
         except ValidationError as error:
             first = error.errors()[0]
             field = f"{first['loc'][-1]}: " if first["loc"] else ""
@@ -112,6 +116,24 @@ def json_prompt(
         return value
 
     return Prompt(Request(system, user, schema=strict_schema(shape), **sampling), read)
+
+
+def _json_object(text: str) -> str:
+    """The reply's one object, less its nulls.
+
+    A model that is not held to the schema puts sentences or a code fence around the object, breaks
+    lines inside its strings, and writes null for a field that it has no use for.
+    """
+    fenced = text.split("```")
+    for part in (text, *fenced[1:2] * (len(fenced) == 3)):
+        with suppress(ValueError, RecursionError):
+            inner = part[part.find("{") : part.rfind("}") + 1]
+            return json.dumps(json.loads(inner, object_hook=_without_nulls, strict=False))
+    raise ValueError("it is not JSON")
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _read_text(reply: Reply) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Generic
 from howhard.errors import HowhardError
 from howhard.models.budget import Budget
 from howhard.models.cache import ReplyCache
-from howhard.models.prompts import Prompt, Value
+from howhard.models.prompts import PartlyUsable, Prompt, Value
 from howhard.models.request import Failure, ModelSpec, Reply, Request
 from howhard.models.routes import Route
 from howhard.progress import progress
@@ -39,15 +39,19 @@ class _Job:
     attempts_left: int
     value: Any = None
     fault: str | None = None
+    partly_usable: bool = False  # of the latest reply
+    parts_kept: int = 0
 
     def read(self, outcome: Reply | Failure) -> bool:
         """Take the value of a usable reply, or else the reason that there is none."""
+        self.partly_usable = False
         if isinstance(outcome, Failure):
             self.fault = outcome.reason
             return False
         try:
             self.value = self.prompt.read(outcome)
         except ValueError as error:
+            self.partly_usable = isinstance(error, PartlyUsable)
             reason = " ".join(str(error).split())[:_EXCERPT_LENGTH]
             self.fault = "the reply was " + (
                 "cut off" if outcome.cut_off else f"unusable ({reason})"
@@ -81,15 +85,14 @@ class StageRun:
         ]
         self._tried: set[str] = set()
         self._first_faults: Counter[str] = Counter()
-        self._failed = 0
 
     def values(self) -> list[Any]:
         """The value of each prompt so far, or None."""
         return [job.value for job in self._jobs]
 
     def faults(self) -> list[str]:
-        """Why each prompt without a usable reply has none."""
-        return [job.fault for job in self._jobs if job.fault]
+        """Why each prompt without a reply of any use has none."""
+        return [job.fault for job in self._jobs if job.fault and not job.parts_kept]
 
     def needed(self) -> list[Request]:
         """Settle what replies at hand can settle, and return the requests that need a call."""
@@ -118,16 +121,19 @@ class StageRun:
         return [job for job in self._jobs if job.attempts_left]
 
     def _slot(self, job: _Job) -> Request:
-        # A served model's usable reply is filed under the first attempt and its failures are not
-        # filed, so a rerun repeats only what never worked. A repeatable model would fail again.
-        return job.request if self.route.repeatable else job.prompt.request
+        # A served model's failures are not filed and take up no attempt's place, so a rerun repeats
+        # only what never worked. A repeatable model would fail again.
+        if self.route.repeatable:
+            return job.request
+        first = job.prompt.request
+        return replace(first, attempt=job.parts_kept) if job.parts_kept else first
 
     def _recall(self, job: _Job, stored: Reply | None) -> bool:
         """Use a results file or the cache for a job; return whether it moved on."""
         if delivered := self.route.delivered(job.request, self._budget):
             self._accept(job, delivered)
             return True
-        if stored is None or not (job.read(stored) or self.route.repeatable):
+        if stored is None or not (job.read(stored) or job.partly_usable or self.route.repeatable):
             return False
         self._budget.usage.cached += 1
         self._conclude(job, stored)
@@ -150,7 +156,7 @@ class StageRun:
     def _accept(self, job: _Job, outcome: Reply | Failure) -> None:
         usable = job.read(outcome)
         self._budget.usage.unusable += not usable
-        if isinstance(outcome, Reply) and (usable or self.route.repeatable):
+        if isinstance(outcome, Reply) and (usable or job.partly_usable or self.route.repeatable):
             self._cache.put(self.route, self._slot(job), outcome)
         self._conclude(job, outcome)
 
@@ -158,18 +164,18 @@ class StageRun:
         first_time = job.prompt.request.key not in self._tried
         self._tried.add(job.prompt.request.key)
         if job.fault:
-            self._first_faults[job.fault] += first_time
-            self._failed += first_time
+            job.parts_kept += job.partly_usable
+            self._first_faults[job.fault] += first_time and not job.partly_usable
             job.prepare_retry(outcome, self.route.repeatable)
 
     def _stop_if_hopeless(self, latest: Reply | Failure) -> None:
-        tried = len(self._tried)
+        tried, failed = len(self._tried), self._first_faults.total()
         # Four standard errors over a half: the first 17 all fail, or 71 of the first 100.
-        if self.stage.patient or self._failed <= tried / 2 + 2 * math.sqrt(tried):
+        if self.stage.patient or failed <= tried / 2 + 2 * math.sqrt(tried):
             return
         text = latest.text[:_EXCERPT_LENGTH] if isinstance(latest, Reply) else ""
         raise HowhardError(
-            f"{self.stage.label} stopped early: {self._failed} of {tried} calls to "
+            f"{self.stage.label} stopped early: {failed} of {tried} calls to "
             f"{self.route.name} failed, most often because "
             f"{self._first_faults.most_common(1)[0][0].rstrip('.')}."
             + (f" The last reply began {text!r}. Try another model." if text else "")

@@ -10,15 +10,14 @@ def usage(used: Mapping[str, Any] | None) -> list[str]:
     """What the run's model calls came to."""
     if not used or not (used["calls"] or used["cached"]):
         return []
-    sentence = (
-        f"This run made {count(used['calls'], 'model call')} ({used['input_tokens']:,} tokens in, "
-        f"{used['output_tokens']:,} out) and took {count(used['cached'], 'reply', 'replies')} "
-        "from the cache."
-    )
+    sentence = f"This run made {count(used['calls'], 'model call')}"
+    if used["input_tokens"] or used["output_tokens"]:
+        sentence += f" ({used['input_tokens']:,} tokens in, {used['output_tokens']:,} out)"
+    if used["cached"]:
+        sentence += f" and took {count(used['cached'], 'reply', 'replies')} from the cache"
+    sentence += "."
     if used["missing"]:
-        sentence += (
-            f" Left missing for want of a usable reply: {count(used['missing'], 'request')}."
-        )
+        sentence += f" No usable reply came for {count(used['missing'], 'request')}."
     return [sentence]
 
 
@@ -27,7 +26,7 @@ def plan(needed: Mapping[str, Any]) -> list[str]:
     if not needed["stages"]:
         return ["Dry run: no model call is needed."]
     return [
-        f"Dry run: {_cost(needed)}. Retries are not included.",
+        f"Dry run: {_cost(needed)}. Retries and a reasoning model's thinking are extra.",
         *(
             f"{stage['stage']} ({stage['model']}){', estimated' * stage['estimated']}: "
             f"{_cost(stage)}."

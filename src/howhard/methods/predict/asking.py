@@ -80,8 +80,8 @@ class Judge:
             Stage(self.model, [rating_prompt(each.question) for each in unrated], "Rating"),
             Stage(self.model, [options_prompt(each.question) for each in together], "Options"),
             Stage(self.model, [uncertainty_prompt(each.question) for each in doubted], "Answering"),
-            # Patient, because a list that fails verification may still be of use.
-            Stage(self.model, [each.prompt() for each in listings], "Candidates", patient=True),
+            # Where the ratings show that the model works, failed lists do not end the run.
+            Stage(self.model, [each.prompt() for each in listings], "Candidates", bool(unrated)),
         ]
         ratings, scored, doubts, _ = self.caller.gather(stages)
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, WithJsonSchema, create_model
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, create_model
 
 from howhard.methods.predict.candidates import Candidate, Question
 from howhard.methods.predict.verification import verified
 from howhard.models import (
     Choice,
+    PartlyUsable,
     Prompt,
     Reply,
     Request,
@@ -31,7 +32,10 @@ _REFERENCES_SHOWN = 5
 
 # The schemas hold a small model to short texts and whole numbers. Reading is more forgiving.
 Score = Annotated[
-    float, Field(ge=0, le=100), WithJsonSchema({"type": "integer", "minimum": 0, "maximum": 100})
+    float,
+    Field(ge=0, le=100),
+    BeforeValidator(str),  # Otherwise true would pass for 1.
+    WithJsonSchema({"type": "integer", "minimum": 0, "maximum": 100}),
 ]
 Short = Annotated[str, WithJsonSchema({"type": "string", "maxLength": 100})]
 Sentence = Annotated[str, WithJsonSchema({"type": "string", "maxLength": 200})]
@@ -98,7 +102,7 @@ class Listing:
         if not faults or len(kept) > len(self.candidates):
             self.candidates, self.best_answer = kept[: self._count], best or None
         if faults:
-            raise ValueError(faults[0])
+            raise (PartlyUsable if kept else ValueError)(faults[0])
 
 
 def options_prompt(question: Question) -> Prompt[list[Candidate]]:

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from howhard.errors import InputError
 from howhard.models.budget import Budget
 from howhard.models.request import LanguageModel, Reply, Request
 from howhard.models.routes import Receiver, Route
+from howhard.models.routes.chat import whole_characters, without_thoughts
 from howhard.models.routes.pool import call_concurrently
 
 
@@ -32,7 +34,8 @@ class OwnRoute(Route):
                 raise InputError(
                     f"{self.name} replied with {reply!r:.60}. Return a str or a Reply."
                 )
-            return Reply(reply) if isinstance(reply, str) else reply
+            reply = Reply(reply) if isinstance(reply, str) else reply
+            return replace(reply, text=without_thoughts(whole_characters(reply.text)))
 
         if self._concurrency > 1:
             call_concurrently(call, requests, self._concurrency, receive, threading.Event())
