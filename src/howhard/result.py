@@ -1,16 +1,19 @@
 """The result of a public verb: a run that can also be read, displayed and saved."""
 
+import difflib
 import functools
+import inspect
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import ParamSpec
+from typing import Any, ParamSpec, get_args
 
 import polars as pl
 
 from howhard.data import saving
 from howhard.data.runs import Run, RunSource, open_run
+from howhard.errors import InputError
 from howhard.report import render
 
 Arguments = ParamSpec("Arguments")
@@ -66,10 +69,26 @@ def public(method: Callable[Arguments, Run]) -> Callable[Arguments, Result]:
 
     @functools.wraps(method)
     def verb(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        _check_keywords(method, options)
         inputs = paths_among([*arguments, *options.values()])
         return _as_result(method(*arguments, **options), inputs)
 
     return verb
+
+
+def _check_keywords(method: Callable[..., Run], options: Mapping[str, Any]) -> None:
+    """A verb's ``**options`` would swallow a misspelt keyword, and run on the default."""
+    known: set[str] = set()
+    for name, parameter in inspect.signature(method).parameters.items():
+        is_bundle = parameter.kind is parameter.VAR_KEYWORD
+        known.update(get_args(parameter.annotation)[0].__annotations__ if is_bundle else [name])
+    for name in options:
+        if name not in known:
+            near = difflib.get_close_matches(name, known, 1)
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            raise TypeError(f"{method.__name__}() has no keyword {name!r}.{hint}")
+    if (options.get("seed") or 0) < 0:
+        raise InputError(f"The seed must be 0 or more, not {options['seed']}.")
 
 
 def paths_among(values: Iterable[object]) -> tuple[Path, ...]:
