@@ -201,3 +201,43 @@ def test_winogrande_gets_little_or_nothing(shared_data):
     items = shared_data / "winogrande/items_with_difficulty.csv"
     first = howhard.explain(items=items, difficulty="difficulty").findings[0]
     assert first.startswith(("Nothing found", "Little or nothing found"))
+
+
+def test_the_ceiling_allows_for_the_prior_that_few_models_need(tmp_path):
+    items = planted(1500, noise=1.2).select("item_id", "question", "level")
+    responses = answered(items, models=4)
+    measured = howhard.measure(responses, items).save(tmp_path)
+    best = np.corrcoef(measured.items["difficulty"], items["level"])[0, 1] ** 2
+    for given_as in ({"responses": tmp_path}, {"items": tmp_path / "items.csv"}):
+        assert howhard.explain(**given_as).summary["r2_ceiling"] == pytest.approx(best, abs=0.12)
+
+
+@pytest.mark.parametrize("pool", ["generation", "test"])
+def test_one_wild_difficulty_hides_nothing_and_is_named(result, pool):
+    row = result.items["pool"].index_of(pool)
+    wild = ITEMS.with_columns(ITEMS["level"].clone().scatter(row, 9999))
+    found = howhard.explain(items=wild, difficulty="level")
+    assert chosen(found)[:2] == [PERCENT, NEGATION]
+    assert found.summary["extremes"]["farthest_item"] == ITEMS["item_id"][row]
+    assert not found.findings[0].startswith("Little")
+    assert "9,999" in found.findings[1]
+    assert result.summary["extremes"] is None
+
+
+def test_a_column_of_accuracy_is_read_as_ease():
+    found = howhard.explain(ITEMS.with_columns(pass_rate=-pl.col("level")), difficulty="pass_rate")
+    assert found.items["difficulty"].equals(ITEMS["level"])
+    assert f"Harder: {PERCENT}" in repr(found)
+    assert "sign was turned" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"groups": "task"}, TypeError, "'groups'.* 'group'"),
+        ({"seed": -1}, howhard.InputError, "seed"),
+    ],
+)
+def test_a_wrong_keyword_is_never_passed_over(options, error, message):
+    with pytest.raises(error, match=message):
+        howhard.explain(items=ITEMS, difficulty="level", **options)

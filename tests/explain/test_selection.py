@@ -6,7 +6,7 @@ from sklearn.linear_model import Lasso
 
 from howhard.methods.explain import selection
 from howhard.methods.explain.design import Design
-from howhard.methods.explain.evaluation import noise_ceiling
+from howhard.methods.explain.target import noise_ceiling
 from howhard.stats.scores import r2
 
 

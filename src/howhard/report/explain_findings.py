@@ -5,7 +5,7 @@ from typing import Any
 
 from howhard.data.runs import Run
 from howhard.report import explain_llm, measure_findings
-from howhard.report.wording import count, estimate, interval, number, percent
+from howhard.report.wording import count, estimate, excerpt, interval, number, percent
 
 Row = Mapping[str, Any]
 
@@ -18,7 +18,8 @@ _FEW_ITEMS = 200
 def findings(run: Run) -> list[str]:
     """What was found, how well it held on the test pool, and what it does not show."""
     summary, chosen = run.summary, selected(run)
-    sentences = [_verdict(summary) if chosen else _nothing(summary), *_yardsticks(summary)]
+    sentences = [_verdict(summary) if chosen else _nothing(summary), *_extremes(summary)]
+    sentences += _yardsticks(summary)
     sentences += [_statement(row, summary) for row in chosen[:_LEADING]]
     if len(chosen) > _LEADING:
         sentences.append(f"The report lists {len(chosen) - _LEADING} more, each with examples.")
@@ -67,6 +68,9 @@ def _verdict(summary: Row) -> str:
         else f"{share} of the variation in difficulty on {held_out}: R² {estimate(summary, name)}"
     )
     sentence = f"{hypotheses} {'explains' if summary['n_selected'] == 1 else 'explain'} {what}."
+    pulled_in = summary.get("extremes") or {}
+    if not group and (pulled_in.get("r2_low") or 0) >= LITTLE:
+        return sentence
     if value < LITTLE:
         return f"Little or nothing found: {sentence}"
     return (
@@ -74,6 +78,19 @@ def _verdict(summary: Row) -> str:
         if low is not None and low > 0
         else f"Not confirmed: {sentence} That could be chance."
     )
+
+
+def _extremes(summary: Row) -> list[str]:
+    if not (found := summary.get("extremes")):
+        return []
+    sentence = (
+        f"Far from the rest, and pulled in for learning: {count(found['items'], 'item')}, such as "
+        f"{excerpt(found['farthest_item'], 60)} from {found['farthest']:,.6g} to "
+        f"{found['pulled_to']:,.4g}."
+    )
+    if summary["n_selected"] and found["r2"] != summary["r2"]:
+        sentence += f" With the test pool's pulled in too, R² is {estimate(found, 'r2')}."
+    return [f"{sentence} Check for slips, or explain the logarithm."]
 
 
 def _yardsticks(summary: Row) -> list[str]:
@@ -132,11 +149,13 @@ def _coverage(run: Run) -> str:
     summary = run.summary
     measured = count(summary["n_measured"], "item")
     if "measure" in summary:
-        models = count(run.tables["models"].height, "model")
+        models = count(summary["measure"]["measured_models"], "model")
         sentence = f"The difficulty of {measured} was measured from the responses of {models}."
     else:
         column = summary["settings"]["difficulty"]
         sentence = f"The difficulty of {measured} was given{f' as {column!r}' if column else ''}."
+        if summary.get("negated"):
+            sentence += " Higher means easier there, so its sign was turned."
     if others := summary["n_items"] - summary["n_measured"]:
         sentence += f" There is only a prediction for the other {others:,}."
     return sentence

@@ -41,13 +41,22 @@ def figures(study: Study, items: Items, difficulty: Floats, seed: int) -> dict[s
     return found
 
 
-def noise_ceiling(difficulty: Floats, standard_errors: Floats) -> float:
-    """The R² that the true difficulties would reach: the share of variance that is not error."""
-    known = ~np.isnan(difficulty + standard_errors)
-    if known.sum() < 2 or np.ptp(difficulty[known]) == 0:
-        return np.nan
-    error = np.mean(standard_errors[known] ** 2)
-    return float(max(1 - error / difficulty[known].var(ddof=1), 0))
+def extremes(
+    study: Study, items: Items, difficulty: Floats, bounds: tuple[float, float], seed: int
+) -> dict[str, Any] | None:
+    """The difficulties beyond `bounds`, and the test pool's R² once they are pulled in."""
+    pulled, test = difficulty.clip(*bounds), study.pools.test
+    beyond = np.nan_to_num(np.abs(difficulty - pulled))
+    if not beyond.any():
+        return None
+    predicted, clusters = study.fit(study.selected)[1][test], study.pools.texts[test]
+    return {
+        "items": np.count_nonzero(beyond),
+        "farthest_item": items.ids[beyond.argmax()],
+        "farthest": difficulty[beyond.argmax()],
+        "pulled_to": pulled[beyond.argmax()],
+        **r2_interval(pulled[test], predicted, clusters=clusters, seed=seed).named("r2"),
+    }
 
 
 def hypothesis_table(

@@ -67,7 +67,7 @@ def _summary(
     def in_output(column: str | None) -> str | None:
         return f"input_{column}" if column and column.casefold() in results else column
 
-    errors, parts = target.standard_errors, target.items.columns
+    parts, bounds = target.items.columns, target.bounds(study.pools.training)
     return {
         "settings": {
             **settings,
@@ -90,9 +90,10 @@ def _summary(
             for name, each in study.outcomes.items()
         },
         **evaluation.figures(study, target.items, target.difficulty, settings["seed"]),
-        "r2_ceiling": None
-        if errors is None
-        else evaluation.noise_ceiling(target.difficulty, errors),
+        "r2_ceiling": target.ceiling,
+        "extremes": evaluation.extremes(
+            study, target.items, target.difficulty, bounds, settings["seed"]
+        ),
         **target.summary,
     }
 

@@ -1,5 +1,6 @@
 """The difficulty to explain: measured from responses, taken from a run, or read from a column."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,7 @@ from howhard.arrays import Bools, Floats
 from howhard.data.formats import Table
 from howhard.data.formats.cells import as_numbers, is_blank
 from howhard.data.items import Items, read_items
+from howhard.data.names import fold
 from howhard.data.responses import ResponseOptions, ResponseSource, read_responses
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.scales import Scale
@@ -19,6 +21,11 @@ from howhard.errors import InputError
 
 _MEASURED = ("difficulty_se", "discrimination", "discrimination_se", "accuracy", "n", "flags")
 _PASSED_ON = ("loglik", "notices", "unfinished")
+_EASE = re.compile(
+    r"(mean|avg)?(acc|accuracy|(pass|solve|success)rate|(p|pct|percent|proportion)correct)"
+    r"|easiness|facility|(flesch)?readingease"
+)
+_FARTHEST_SPANS = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Target:
     ----------
     column
         The input's column that held it, if one did.
+    ceiling
+        The highest R² that the noise in the difficulties allows, if that is known.
     results, summary, tables, documents
         What measuring adds to the run.
     remeasure
@@ -39,7 +48,7 @@ class Target:
     difficulty: Floats
     unit: str
     column: str | None = None
-    standard_errors: Floats | None = None
+    ceiling: float | None = None
     results: Mapping[str, pl.Series] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
@@ -48,7 +57,32 @@ class Target:
 
     def known_from(self, rows: Bools) -> Floats:
         """The difficulty of `rows`, untouched by other items: a joint fit lets every item in."""
-        return np.where(rows, self.remeasure(rows) if self.remeasure else self.difficulty, np.nan)
+        known = self.remeasure(rows) if self.remeasure else self.difficulty.clip(*self.bounds(rows))
+        return np.where(rows, known, np.nan)
+
+    def bounds(self, rows: Bools) -> tuple[float, float]:
+        """Where given difficulties are cut off for learning, going by those of `rows`.
+
+        One slip such as 9999, or a long tail, would otherwise hide every real effect.
+        """
+        ordered = np.sort(self.difficulty[rows])
+        tail = max(ordered.size // 20, 1)
+        low, high = ordered[tail], ordered[-1 - tail]
+        if self.remeasure or low >= high:
+            return -np.inf, np.inf
+        return low - _FARTHEST_SPANS * (high - low), high + _FARTHEST_SPANS * (high - low)
+
+
+def noise_ceiling(difficulty: Floats, standard_errors: Floats, *, shrunk: bool = False) -> float:
+    """The R² that the true difficulties would reach: the share of variance that is not error.
+
+    Errors add to the variance of plain estimates, but a prior has taken them out of `shrunk` ones.
+    """
+    known = ~np.isnan(difficulty + standard_errors)
+    if known.sum() < 2 or np.ptp(difficulty[known]) == 0:
+        return np.nan
+    error, variance = np.mean(standard_errors[known] ** 2), difficulty[known].var(ddof=1)
+    return float(max(1 - error / (variance + error if shrunk else variance), 0))
 
 
 def read_target(
@@ -64,6 +98,8 @@ def read_target(
     if len(sources) == 1 and is_run(sources[0]) and "responses" not in open_run(sources[0]).tables:
         target = _from_column(sources[0], column, scale, options, need_text=items is None)
         return target if items is None else _moved(target, read_items(items, options))
+    if len(sources) == 1 and column and items is None and not is_run(sources[0]):
+        return _from_column(sources[0], column, scale, options)
     if sources and (column or scale):
         raise InputError(
             "Give responses or --difficulty, not both: with responses, difficulty is measured."
@@ -103,7 +139,7 @@ def _from_measure(items: Items, run: Run) -> Target:
         items,
         run.items["difficulty"].to_numpy(),
         run.summary["units"]["difficulty"],
-        standard_errors=run.items["difficulty_se"].to_numpy(),
+        ceiling=run.summary["item_reliability"],
         results={name: run.items[name] for name in _MEASURED if name in run.items.columns},
         summary={"measure": run.summary, **passed_on},
         tables={"models": run.tables["models"]},
@@ -131,14 +167,14 @@ def _from_column(
         unit = f"levels of {column}"
         summary = {"scale": dict(zip(levels.levels, levels.values, strict=True))}
         return Target(items, levels.encode(table, column), unit, column, summary=summary)
-    errors = table.find(f"{column}_se")
-    target = Target(
-        items,
-        table.numbers(column),
-        f"units of {column}",
-        column,
-        table.numbers(errors) if errors else None,
-    )
+    values, ceiling = table.numbers(column), None
+    if errors := table.find(f"{column}_se"):
+        from_measure = column == "difficulty" and all(map(table.find, ("accuracy", "n", "flags")))
+        ceiling = noise_ceiling(values, table.numbers(errors), shrunk=from_measure)
+    if _EASE.fullmatch(fold(column)):
+        unit = f"units of minus {column}"
+        return Target(items, 0 - values, unit, column, ceiling, summary={"negated": True})
+    target = Target(items, values, f"units of {column}", column, ceiling)
     if not is_run(source):
         return target
     run = open_run(source)  # type: ignore[arg-type]
@@ -169,15 +205,10 @@ def _moved(target: Target, items: Items) -> Target:
 
     place = {item_id: row for row, item_id in enumerate(target.items.ids)}
     rows = pl.Series([place.get(item_id) for item_id in items.ids], dtype=pl.Int64)
-
-    def moved(values: Floats) -> Floats:
-        return pl.Series(values).gather(rows).to_numpy()
-
     return replace(
         target,
         items=items,
-        difficulty=moved(target.difficulty),
+        difficulty=pl.Series(target.difficulty).gather(rows).to_numpy(),
         column=None,
-        standard_errors=None if target.standard_errors is None else moved(target.standard_errors),
         results={name: values.gather(rows) for name, values in target.results.items()},
     )
