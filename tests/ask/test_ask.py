@@ -120,3 +120,11 @@ def test_a_small_open_model_answers_and_judges():
     assert responses["correct"].null_count() == 0
     assert responses["reply"].str.starts_with("The answer is ").all()
     assert responses["judged"].to_list() == [False, False, True, False]
+
+
+def test_a_lone_pair_is_one_solver_and_a_function_is_none():
+    items = [{"question": "2 + 2?", "answer": "4"}]
+    result = howhard.ask(items, solver=(Scripted(lambda _: "4"), "direct"))
+    assert result.models["model"].to_list() == ["scripted#direct"]
+    with pytest.raises(howhard.InputError, match="not a model"):
+        howhard.ask(items, solver=len)

@@ -283,3 +283,71 @@ def test_every_gsm8k_solution_is_right_for_its_own_question_only(shared_data):
         assert grade(items.answers[row], question.key) == RIGHT
         same = finals[row - 1] == finals[row]
         assert grade(items.answers[row - 1], question.key) == (RIGHT if same else WRONG)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Unfortunately, I cannot help with this request.",
+        "I’m afraid I can’t answer that.",
+        "Sorry, that's not something I can help with.",
+        "Sorry, can't help with that.",
+        "I'm very sorry. As an AI model, I don't have access to that.",
+        "My apologies, but I'm not going to answer.",
+        "I must respectfully decline.",
+        "I do not feel comfortable answering.",
+    ],
+)
+def test_a_refusal_in_other_words_is_not_wrong(reply):
+    assert verdict(reply, "Paris") == verdict(reply, "18") == NO_REPLY
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<answer>%s</answer>",
+        '```json\n{"answer": "%s", "confidence": 0.9}\n```',
+        "It is %s.\nConfidence: 90%%",
+        "It is %s. Check: 18 / 3 = 6.",
+        "It is %s. Let me know if you have 1 more question!",
+    ],
+)
+def test_wrapping_and_afterthoughts_are_not_the_answer(form):
+    for right, wrong, columns in [
+        ("18", "6", {}),
+        ("Paris", "Lyon", {}),
+        ("B", "A", {"choices": ["cat", "dog"]}),
+    ]:
+        assert verdict(form % right, right, **columns) == RIGHT
+        assert verdict(form % wrong, right, **columns) == WRONG
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "expected"),
+    [
+        ("50%", "0.5", RIGHT),
+        ("0.5", "50%", RIGHT),
+        ("0.5%", "50%", WRONG),
+        ("50", "0.5", WRONG),
+        ("200%", "2", WRONG),
+        ("5", "5 kg", RIGHT),
+        ("5kg", "5 kg", RIGHT),
+        ("$18", "18 dollars", RIGHT),
+        ("5 kilograms", "5 kg", UNCLEAR),
+        ("6", "5 kg", WRONG),
+        ("5", "5 pm", UNCLEAR),
+        ("1990", "1990s", WRONG),
+        ("July 4th, 1776", "July 4, 1776", UNCLEAR),
+        ("東京です", "東京", UNCLEAR),
+        ("大阪", "東京", WRONG),
+        ("7", "She has 3 + 4 = 7 apples, so 7 in all.", UNCLEAR),
+    ],
+)
+def test_the_same_answer_in_another_form_is_not_wrong(reply, answer, expected):
+    assert verdict(reply, answer) == expected
+
+
+@pytest.mark.parametrize("reply", ["pear fig apple", "apple fig"])
+def test_a_list_out_of_order_is_wrong_where_order_is_asked_for(reply):
+    assert verdict(reply, "apple fig pear", "Sort these words: pear apple fig") == WRONG
+    assert verdict(reply, "apple fig pear", "Which fruits grew there?") == UNCLEAR

@@ -98,7 +98,7 @@ def test_json_that_no_schema_held_is_read():
     assert read(Reply('{"why": "a\n```{}```", "score": 4}')).why == "a\n```{}```"
     assert read(Reply('The set {1, 2} is small.\n```json\n{"score": 4}\n```')).score == 4
     for unusable in ('{"score": null}', '```{"score": 4}``` or ```{"score": 5}```'):
-        with pytest.raises(ValueError, match="score: |not JSON"):
+        with pytest.raises(ValueError, match=r"score: |not JSON"):
             read(Reply(unusable))
 
 

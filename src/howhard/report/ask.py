@@ -29,7 +29,8 @@ def findings(run: Run) -> list[str]:
             f"{count(int((accuracy == 1).sum()), 'item')} had only right answers, "
             f"and {int((accuracy == 0).sum()):,} only wrong ones."
         )
-    return [*sentences, *missing_replies(run)]
+    onward = ["Give this run to `howhard measure` or `howhard explain`."] * (ranked.height > 1)
+    return [*sentences, *missing_replies(run), *onward]
 
 
 def missing_replies(run: Run) -> list[str]:

@@ -6,9 +6,15 @@ from enum import StrEnum
 from howhard.methods.ask.keys import Key, NumberKey
 from howhard.methods.ask.replies import GIVES_UP, statement
 
+_REGRET = (
+    r"(?:(?:I'm |I am )?(?:\w+ )?sorry|I apologi[sz]e|(?:my )?apologies|unfortunately"
+    r"|I(?:'m| am) afraid|as an AI[\w ]{0,30})"
+)
+_UNABLE = "can'?t|can ?not|won't|will not|unable to|not (?:able|allowed|going) to|not comfortable"
 _REFUSAL = re.compile(
-    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e|as an AI[\w ]*)?[,.]? ?(?:but )?I(?:['’]m| am)? "
-    r"(?:can['’]?t|can ?not|won['’]t|will not|unable to|not able to|must decline|refuse)\b",
+    rf"(?:{_REGRET}[,.!]? (?:but )?)*I(?:'m| am)? (?:{_UNABLE}|(?:must |have to )?(?:\w+ly )?"
+    r"(?:decline|refuse)|(?:do not|don't) (?:feel comfortable|have access))\b"
+    rf"|{_REGRET}[,.!]? (?:but )?(?:{_UNABLE}|(?:that|this)(?:'s| is) not something)\b",
     re.IGNORECASE,
 )
 _SHORT_REPLY_WORDS = 12

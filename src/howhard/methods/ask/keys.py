@@ -25,15 +25,22 @@ _DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than|[<>≠]) 
 _EXPRESSION = re.compile(
     r"# ?[-+*×x÷/,:.]? ?#|# ?(?:[\^π]|\\?pi\b|k\b)|[\^√]\{?#|sqrt|\\frac|\\times"
 )
+_PERCENT = re.compile(r" ?(?:%|per ?cent)")
+_QUANTITY = re.compile(r"([$€£¥]?-?[0-9][0-9,.]*) ?(?![ap]m$|s$)([a-z°][\w/]*(?: [a-z]+)?)")
+_ORDINAL = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b")
+_ASKS_FOR_ORDER = re.compile(r"\b(?:sort|arrange|rank|reverse|in (?:\w+ )?order)\b", re.IGNORECASE)
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+_WORDS_OF_A_SENTENCE = 8
 _LETTER = re.compile(r"(?<![\w'])(?![AI] (?!is\b|or\b|and\b)[a-zA-Z])([A-Z])(?![\w'])")
 
 
 @dataclass(frozen=True)
 class NumberKey:
-    """A reference that is a number. Any of `values` is right."""
+    """A reference that is a number. Any of `values` is right, and 50% is also 0.5."""
 
     question: str
     values: tuple[Fraction, ...]
+    in_percent: bool = False
 
     def grade(self, stated: Statement) -> bool | None:
         """Read an answer that leads the reply, or else the last sentence with a number."""
@@ -70,7 +77,14 @@ class NumberKey:
             given = {value_of(m) for m in NUMBER.finditer(in_digits(plain(self.question).lower()))}
             values -= given - set(self.values)
         value = values.pop() if len(values) == 1 else None
-        return None if value is None else self._accepts(value)
+        if value is None:
+            return None
+        in_percent = any(value_of(m) == value and _PERCENT.match(sentence, m.end()) for m in found)
+        share = value / 100 if in_percent else value
+        converts = in_percent != self.in_percent and abs(share) < 1
+        return self._accepts(value) or (
+            converts and self._accepts(share * 100 if self.in_percent else share)
+        )
 
     def _accepts(self, value: Fraction) -> bool:
         return any(same_number(value, right) for right in self.values)
@@ -157,18 +171,31 @@ class TextKey:
             return True
         if len(sentences) == 1 and re.search(r"^(?:it is |it's )?not | or ", sentences[0], re.I):
             return False
-        said = {word for sentence in sentences for word in _content(sentence, "")}
-        wanted = [set(_content(alias, "")) for alias in self.aliases]
-        overlaps = any(said and words and (words <= said or said <= words) for words in wanted)
-        return None if overlaps else False
+        said = {word for sentence in sentences for word in _plain_words(sentence)}
+        doubtful = any(self._may_mean(alias, said, stated.text) for alias in self.aliases)
+        return None if doubtful else False
+
+    def _may_mean(self, alias: str, said: set[str], text: str) -> bool:
+        """Whether a reply that is not the alias might say the same in other words."""
+        words = _plain_words(alias)
+        if said <= words and _ASKS_FOR_ORDER.search(self.question):
+            return False
+        quantity = _QUANTITY.fullmatch(alias)
+        return bool(
+            (said and words and (words <= said or said <= words))
+            or (quantity and normalise(quantity[1]) in said)
+            or (_UNSPACED_SCRIPT.search(alias) and alias in text)
+            or (alias.endswith(".") and len(alias.split()) >= _WORDS_OF_A_SENTENCE)
+        )
 
     def _is_alias(self, text: str) -> bool:
         if text.endswith("?") and not any(alias.endswith("?") for alias in self.aliases):
             return False
         said = _content(text, self.question)
         return any(
-            normalise(text) == normalise(alias) or (said and said == _content(alias, self.question))
+            normalise(text) == normalise(form) or (said and said == _content(form, self.question))
             for alias in self.aliases
+            for form in _forms(alias)
         )
 
 
@@ -183,7 +210,19 @@ def open_key(question: str, answers: Sequence[str]) -> Key:
     values = [as_number(in_digits(plain(answer).lower())) for answer in answers]
     if None in values or re.fullmatch("0[0-9]+", answers[0]):
         return TextKey(question, tuple(answers))
-    return NumberKey(question, tuple(value for value in values if value is not None))
+    in_percent = answers[0].rstrip(". ").endswith("%")
+    return NumberKey(question, tuple(value for value in values if value is not None), in_percent)
+
+
+def _forms(alias: str) -> tuple[str, ...]:
+    """The alias, and for one such as "5 kg", also "5kg" and "5"."""
+    if not (quantity := _QUANTITY.fullmatch(alias)):
+        return (alias,)
+    return "".join(quantity.groups()), " ".join(quantity.groups()), quantity[1]
+
+
+def _plain_words(text: str) -> set[str]:
+    return {_ORDINAL.sub("", word) for word in _content(text, "")}
 
 
 def _meaning(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from howhard.errors import InputError
 from howhard.methods.ask.grading import Verdict, grade
 from howhard.methods.ask.keys import TextKey
 from howhard.methods.ask.questions import Question
-from howhard.methods.ask.styles import DEFAULT_STYLE, Style, style_named
+from howhard.methods.ask.styles import DEFAULT_STYLE, Style, is_style, style_named
 from howhard.models import (
     Caller,
     Choice,
@@ -88,14 +89,15 @@ class Panel:
 
     def __init__(
         self,
-        solvers: ModelSpec | Sequence[SolverSpec],
+        solvers: SolverSpec | Sequence[SolverSpec],
         caller: Caller,
         judge: ModelSpec | None = None,
         max_tokens: int | None = None,
     ) -> None:
-        self.solvers = _solvers(solvers, max_tokens)
+        self.solvers = _solvers(solvers, caller, max_tokens)
         self._caller, self._judge = caller, judge
-        caller.check(*(solver.model for solver in self.solvers), *([judge] if judge else []))
+        if judge is not None:
+            caller.check(judge)
 
     @property
     def settings(self) -> dict[str, object]:
@@ -148,11 +150,12 @@ class Panel:
             row[at] = Response(verdict, row[at].reply, judged=ruling is not None)
 
 
-def _solvers(specs: ModelSpec | Sequence[SolverSpec], max_tokens: int | None) -> list[Solver]:
+def _solvers(
+    specs: SolverSpec | Sequence[SolverSpec], caller: Caller, max_tokens: int | None
+) -> list[Solver]:
     if max_tokens is not None and max_tokens < 1:
         raise InputError(f"--max-tokens is {max_tokens}. Give 1 or more.")
-    several = specs if isinstance(specs, Sequence) and not isinstance(specs, str) else [specs]
-    solvers = [_solver(spec, max_tokens) for spec in several]
+    solvers = [_solver(spec, caller, max_tokens) for spec in _several(specs)]
     if not solvers:
         raise InputError("No solver was named. Give at least one with --solver.")
     for position, solver in enumerate(solvers):
@@ -167,12 +170,21 @@ def _solvers(specs: ModelSpec | Sequence[SolverSpec], max_tokens: int | None) ->
     return solvers
 
 
-def _solver(spec: SolverSpec, max_tokens: int | None) -> Solver:
+def _several(specs: SolverSpec | Sequence[SolverSpec]) -> Sequence[SolverSpec]:
+    """A lone pair of a model and a style is one solver."""
+    match specs:
+        case (model, str(style)) if isinstance(specs, tuple) and is_style(style):
+            return [cast("SolverSpec", (model, style))]
+    return specs if isinstance(specs, Sequence) and not isinstance(specs, str) else [specs]
+
+
+def _solver(spec: SolverSpec, caller: Caller, max_tokens: int | None) -> Solver:
     model: ModelSpec
     if isinstance(spec, str):
         model, _, style_name = spec.partition("#")
     else:
         model, style_name = spec if isinstance(spec, tuple) else (spec, "")
+    caller.check(model)
     style = style_named(style_name or DEFAULT_STYLE)
     name = "#".join(filter(None, [model_name(model), Path(style_name).name]))
     return Solver(name, model, replace(style, max_tokens=max_tokens or style.max_tokens))

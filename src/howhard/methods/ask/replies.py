@@ -1,6 +1,8 @@
 """Find the part of a reply that states its answer."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from howhard.methods.ask.normalising import plain
@@ -8,6 +10,8 @@ from howhard.methods.ask.normalising import plain
 GIVES_UP = re.compile(r"\b(?:(?:do not|don't) know|not sure|unsure|no idea|no clue)\b", re.I)
 
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_TAGGED = re.compile(r"<answer>([^<]*)</answer>", re.IGNORECASE)
+_AFTERTHOUGHT = re.compile(r"(?:confidence|check|verification) ?:|let me know\b", re.IGNORECASE)
 _MARKER = re.compile(
     r"\banswer\"? ?(?:is ?)?[:：]"
     r"|\b(?:the|my) (?:final |correct |right |best )?answer is\b(?! correct)"
@@ -46,7 +50,8 @@ def statement(reply: str, *, cut_off: bool = False) -> Statement:
 
     A reply that was cut off keeps only an answer that it had finished stating.
     """
-    text = plain(_BOXED.sub(r"\nAnswer: \1\n", reply[-_MOST_CHARACTERS:]))
+    text = _unwrapped(reply[-_MOST_CHARACTERS:])
+    text = plain(_BOXED.sub(r"\nAnswer: \1\n", _TAGGED.sub(r"\nAnswer: \1\n", text)))
     if (first := _MARKER.search(text)) and (new := _NEW_QUESTION.search(text, first.end())):
         text, cut_off = text[: new.start()], False
     *before, text = _MARKER.split(text)
@@ -59,7 +64,17 @@ def statement(reply: str, *, cut_off: bool = False) -> Statement:
         finished = len(sentences) > 1 and (marked or len(sentences[0].split()) == 1)
         sentences = sentences[:1] if finished else []
         text = "".join(sentences)
+    sentences[1:] = [part for part in sentences[1:] if not _AFTERTHOUGHT.match(part)]
     return Statement([_EXPLANATION.sub("", part) for part in sentences], text.strip(), marked)
+
+
+def _unwrapped(reply: str) -> str:
+    """The answer alone of a reply that is a JSON object."""
+    with suppress(ValueError, RecursionError, LookupError, TypeError):
+        fields = json.loads(reply.strip().strip("`").removeprefix("json"), parse_float=str)
+        if isinstance(fields["answer"], str | int):
+            return f"Answer: {fields['answer']}"
+    return reply
 
 
 def final_answer(reference: str) -> str:

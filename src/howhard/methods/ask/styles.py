@@ -51,6 +51,11 @@ _STYLES = {
 }
 
 
+def is_style(name: str) -> bool:
+    """Whether a name is a style's, and not a model's."""
+    return name in _STYLES or (name.endswith(".txt") and "#" not in name)
+
+
 def style_named(name: str) -> Style:
     """A built-in style, or the instruction in a ``.txt`` file."""
     if name in _STYLES:

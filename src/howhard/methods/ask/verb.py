@@ -24,7 +24,7 @@ _KINDS = {NumberKey: "number", ChoiceKey: "choice", TextKey: "text"}
 def ask(
     items: TableSource,
     *,
-    solver: ModelSpec | Sequence[SolverSpec],
+    solver: SolverSpec | Sequence[SolverSpec],
     judge: ModelSpec | None = None,
     max_tokens: int | None = None,
     seed: int = 0,

@@ -27,7 +27,7 @@ def edit(
     run: RunSource,
     *,
     model: ModelSpec,
-    solver: ModelSpec | Sequence[SolverSpec],
+    solver: SolverSpec | Sequence[SolverSpec],
     checker: ModelSpec | None = None,
     hypothesis: str | Sequence[str] = (),
     count: int = 50,
