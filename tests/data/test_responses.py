@@ -24,7 +24,10 @@ ITEMS = [{"item_id": name, "question": f"{name}?"} for name in ("q0", "q2", "q1"
         '"","model","q1","q2"\n"1","a",T,F\n"2","b",F,NA\n',
         "who,q1,q2\na,Correct,INCORRECT\nb,incorrect,-\n",
         "model,q1,q2,Remarks\na,100%,0%,checked\nb,0%,,\n",
+        "model,temperature,open_weights,q1,q2\na,0.7,yes,1,0\nb,0,no,0,\n",
         "item_id,a,b\nq1,1,0\nq2,0,\n",
+        "item_id,difficulty,has_diagram,a,b\nq1,0.2,yes,1,0\nq2,0.9,no,0,\n",
+        "id,model,question,correct\n1,a,q1,1\n2,a,q2,0\n3,b,q1,0\n",
         "model,item_id,correct\na,q1,1\na,q2,0\nb,q1,0\nb,q2,\n",
         "model,item_id,correct\na,q1,1\na,q2,0\nb,q1,0\na ,q1,true\n",
         "Score,Question ID,Model Name,reply\n1,q1,a,x\n0,q2,a,y\n0,q1,b,z\n",
@@ -48,6 +51,7 @@ def test_layouts_and_spellings(write, cells, content):
         ("model,q1,q2\na,1,0\nAverage,1,0\n", "row 3: 'Average' looks like a summary"),
         ("model,q1,Mean acc (%)\na,1,1\n", "looks like a summary"),
         ("engine,item_id,ok\na,q1,1\nb,q1,0\n", "several rows for the item 'q1'"),
+        ("gpt-4,llama-3\n1,0\n0,1\n1,1\n", "a column for each model, and no ids"),
         ("model,q1,q2\na,,\n", "Every response is missing"),
         ("name,gpt-4,llama-3\nq1,1,0\nq2,0,1\n", "Head its first column 'item_id'"),
         ("model,item_id,correct\na,q1,1\nb,q1,1\na,q1,0\n", "row 4: .* conflicts with 1"),
@@ -242,3 +246,8 @@ def test_real_tables_agree_with_pandas(shared_data, name):
     assert responses.item_ids == list(frame.columns)
     np.testing.assert_array_equal(responses.scores.correct, frame.fillna(0))
     assert responses.provenance["responses"] == frame.count().sum()
+
+
+def test_the_named_id_column_serves_a_long_table_too(write, cells):
+    path = write("a.csv", "model,key,correct\na,q1,1\na,q2,0\nb,q1,0\n")
+    assert cells(read_responses(path, options={"id_column": "key"})) == RIGHT

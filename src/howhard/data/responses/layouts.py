@@ -22,7 +22,13 @@ _LIKE_A_MODEL = re.compile(
 )
 
 
-def read_layout(table: Table, name: str, known: Items | None, metric: str | None) -> Source:
+def read_layout(
+    table: Table,
+    name: str,
+    known: Items | None = None,
+    metric: str | None = None,
+    id_column: str | None = None,
+) -> Source:
     """Read a table of responses, and the items that it describes, if it does.
 
     Parameters
@@ -33,21 +39,38 @@ def read_layout(table: Table, name: str, known: Items | None, metric: str | None
         The user's items, which show which way round a wide table is.
     metric
         The column of a long table that holds the scores.
+    id_column
+        What the user calls the column of item ids.
     """
     score = table.column(metric) if metric else table.find(*names.SCORE)
-    item = table.find(*names.ITEM_ID, *names.TEXT)
+    own_id = (id_column,) if id_column else ()
+    item = table.find(*names.ITEM, *own_id, *names.ITEM_ID, *names.TEXT)
     model = table.find(*names.MODEL)
     if model is None and item != table.find("id"):
         model = table.find(*_RESPONDENT)
     if item and not score and _is_long(table, model, item):
         score = _score_by_another_name(table)
     if score and item:
-        return read_long(table, name, model, item, score)
+        return read_long(table, name, model, _unless_row_numbers(table, model, item), score)
     label = table.find(*names.MODEL) or table.find(*names.ITEM, *_ROW_LABELS, *names.TEXT)
     label = label or _first_column_if_names(table, known)
     if label and _has_items_in_rows(table, label, known):
         return read_turned(table, name, label)
+    if label is None and known is None and _most(_LIKE_A_MODEL.search, table.frame.columns):
+        raise InputError(
+            f"{table.origin} seems to have a column for each model, and no ids. Add a first column "
+            "'item_id' if its rows are items, and 'model' if they are models."
+        )
     return read_wide(table, name, label, known)
+
+
+def _unless_row_numbers(table: Table, model: str | None, item: str) -> str:
+    """An ``id`` that differs in each row, while the questions come round again, is no item's."""
+    text = table.find(*names.TEXT)
+    if not (model and text) or item == table.find(*names.ITEM):
+        return item
+    ids, texts, models = (table.frame[column].n_unique() for column in (item, text, model))
+    return text if ids == len(table) > texts > 1 and models > 1 else item
 
 
 def _is_long(table: Table, model: str | None, item: str) -> bool:

@@ -138,7 +138,7 @@ def _from_file(path: Path, known: Items | None, options: ResponseOptions) -> Sou
 def _from_table(source: Any, known: Items | None, options: ResponseOptions) -> Source:
     table = read_table(source, options, responses=True)
     name = source.name if isinstance(source, Path) else "table"
-    return read_layout(table, name, known, options.get("metric"))
+    return read_layout(table, name, known, options.get("metric"), options.get("id_column"))
 
 
 def _from_run(run: runs.Run, options: ResponseOptions) -> Source:
@@ -151,7 +151,7 @@ def _from_run(run: runs.Run, options: ResponseOptions) -> Source:
     table = Table(run.tables["responses"], f"the responses of {origin}")
     name = run.folder.resolve().name if run.folder else f"{run.command} result"
     items = read_items(run, options, need_text=False)
-    return replace(read_layout(table, name, None, None), items=items)
+    return replace(read_layout(table, name), items=items)
 
 
 def _from_array(array: np.ndarray[Any, Any], known: Items | None) -> Grid:

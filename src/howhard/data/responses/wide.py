@@ -21,6 +21,12 @@ _TOTAL = re.compile(
     r"all|((grand|total|sum|mean|average|avg|overall|accuracy|acc|score|correct)[\s_()%-]*){1,3}",
     re.IGNORECASE,
 )
+# Facts about a row, which look like responses where they are yes and no, or between 0 and 1.
+_DESCRIPTION = re.compile(
+    r"(is|has)[\s_-]\D+|difficulty(_se)?|discrimination|level|temperature|top[\s_-]?p|cost|price"
+    r"|(n_|num_)?param(eter)?s([\s_(]+b\)?)?|size|open[\s_-]?(weights?|source)",
+    re.IGNORECASE,
+)
 
 
 def read_wide(table: Table, name: str, label: str | None, known: Items | None) -> Source:
@@ -41,7 +47,7 @@ def read_wide(table: Table, name: str, label: str | None, known: Items | None) -
         lambda row, column: f"{place(row)}, column {columns[column]!r}",
         None if attempt is None else pl.Series(attempts).gather(attempt),
     )
-    notes = [f"Columns of text in {name} are not items: {names.quoted(texts)}."] if texts else []
+    notes = [f"These columns of {name} are not items: {names.quoted(texts)}."] if texts else []
     return Source(name, grid, notes=notes, unnamed=label is None)
 
 
@@ -69,14 +75,14 @@ def read_turned(table: Table, name: str, label: str) -> Source:
     if parts.text is None and not texts:
         return Source(name, grid)
     items = read_items(table.only(described + texts), {"id_column": label}, need_text=False)
-    notes = [f"Columns of text in {name} are not models: {names.quoted(texts)}."] if texts else []
+    notes = [f"These columns of {name} are not models: {names.quoted(texts)}."] if texts else []
     return Source(name, grid, items, notes=notes)
 
 
 def _score_columns(
     table: Table, others: Sequence[str | None], known: Items | None
 ) -> tuple[list[str], list[str]]:
-    """Return the columns of responses, and those that hold only text, such as remarks."""
+    """Return the columns of responses, and those that describe a row, such as remarks."""
     skipped = {*others, table.find(f"{UNNAMED}1", "unnamed: 0")}
     columns = [name for name in table.frame.columns if name not in skipped]
     ids = set(known.ids if known else ())
@@ -97,7 +103,7 @@ def _score_columns(
     # A name with a digit, or among the ids, is an item's: text under it is a mistake to report.
     unlike = [name for name in columns if name not in ids and not re.search(r"\d", name)]
     at_the_edges = dict.fromkeys(unlike[:_MOST_REMARKS] + unlike[-_MOST_REMARKS:])
-    texts = [name for name in at_the_edges if _is_text(table.cells(name))]
+    texts = [n for n in at_the_edges if _DESCRIPTION.fullmatch(n) or _is_text(table.cells(n))]
     if 2 * len(texts) > len(columns):
         texts = []
     return [name for name in columns if name not in texts], texts
