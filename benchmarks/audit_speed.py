@@ -1,6 +1,6 @@
-"""The time and memory of audit.
+"""The time of audit beside plain transformers, and on ready vectors.
 
-    python -m benchmarks.audit_speed [peer|vectors|sizes]
+    python -m benchmarks.audit_speed [peer|vectors]
 
 The peer is timed on a random sample of the sentences, and scaled up to all of them.
 """
@@ -79,22 +79,6 @@ def vectors() -> None:
     print_table("howhard.audit, most2, one million 384-wide vectors", rows)
 
 
-def sizes() -> None:
-    rows = []
-    for frame in (sentences().sample(1000, seed=0), sentences(), sentences(10), sentences(100)):
-        _, python = timed(partial(howhard.audit, frame))
-        cli = command(frame)
-        rows.append(
-            {
-                "rows": frame.height,
-                "Python CPU s": python.cpu_seconds,
-                "CLI CPU s": cli.cpu_seconds,
-                "CLI MB": cli.megabytes,
-            }
-        )
-    print_table("The default method", rows)
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["peer", "vectors", "sizes"]:
-        {"peer": peer, "vectors": vectors, "sizes": sizes}[part]()
+    for part in sys.argv[1:] or ["peer", "vectors"]:
+        {"peer": peer, "vectors": vectors}[part]()

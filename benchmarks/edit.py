@@ -1,15 +1,14 @@
-"""Power, false alarms and speed of `edit`: ``python -m benchmarks.edit [PART...]``.
+"""Power and false alarms of `edit`: ``python -m benchmarks.edit [PART...]``.
 
-The parts are ``whole``, ``grid``, ``faults`` and ``speed``. All use scripted models.
+The parts are ``whole``, ``grid`` and ``faults``. All use scripted models.
 """
 
 import sys
-import tempfile
 
 import numpy as np
 import polars as pl
 
-from benchmarks.common import print_table, timed
+from benchmarks.common import print_table
 from benchmarks.edit_world import CAUSE, CORRELATE, FAULTS, World, faulty, simulated_trials
 from howhard.methods.edit.effects import effect_as_predicted
 
@@ -70,19 +69,7 @@ def faults() -> None:
     print_table("Faulty editors", rows)
 
 
-def speed() -> None:
-    """The verb's own time, with models that answer at once."""
-    world, rows = World(size=5000), []
-    world.edit(count=5)
-    for count in (100, 1000):
-        with tempfile.TemporaryDirectory() as folder:
-            result, cost = timed(lambda n=count, to=folder: world.edit(count=n).save(to))
-        calls = result.summary["usage"]["calls"]
-        rows.append({"items": count, "calls": calls, "CPU seconds": cost.cpu_seconds})
-    print_table("Edit and save", rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (whole, grid, faults, speed)}
+    parts = {part.__name__: part for part in (whole, grid, faults)}
     for name in sys.argv[1:] or parts:
         parts[name]()

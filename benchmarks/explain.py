@@ -1,16 +1,15 @@
-"""Built-in explanations: how much they explain, how often they cry wolf, and what they cost.
+"""Built-in explanations: how much they explain, and how often they cry wolf.
 
-python -m benchmarks.explain [fit] [shuffled] [speed]
+python -m benchmarks.explain [fit] [shuffled]
 """
 
 import sys
-import tempfile
 
 import numpy as np
 import polars as pl
 
 import howhard
-from benchmarks.common import DATA, print_table, timed_process
+from benchmarks.common import DATA, print_table
 
 SEEDS = range(10)
 SHUFFLES = 100
@@ -57,19 +56,7 @@ def shuffled():
     print_table("GSM8K with shuffled difficulty", [{"Runs": SHUFFLES, "Nothing selected": empty}])
 
 
-def speed():
-    rows = []
-    for name in ("GSM8K, 5,041 x 249", "BBH, by task"):
-        options = dict(SETS[name])
-        command = ["explain", options.pop("responses")]
-        command += [part for key, value in options.items() for part in (f"--{key}", value)]
-        with tempfile.TemporaryDirectory() as out:
-            cost = timed_process("-m", "howhard", *command, "--out", out)
-        rows.append({"Data": name, "Seconds": cost.seconds, "MB": cost.megabytes})
-    print_table("The whole process", rows)
-
-
 if __name__ == "__main__":
-    for part in (fit, shuffled, speed):
+    for part in (fit, shuffled):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -17,7 +17,8 @@ import tempfile
 from pathlib import Path
 
 import howhard
-from benchmarks.common import DATA, Cost, print_table, timed_process
+from benchmarks.common import Cost, print_table, timed_process
+from benchmarks.explain import SETS
 from benchmarks.verbs_jobs import JOBS, SHAPES, Bench
 from tests.fake_server import chatting, serving
 
@@ -114,22 +115,11 @@ def _listed(values, form):
 
 
 def start():
-    gsm8k, bbh = DATA / "gsm8k", DATA / "bbh"
-    jobs = {
-        "explain, GSM8K, 5,041 x 249": {
-            "responses": gsm8k / "responses_5041x249.csv",
-            "items": gsm8k / "items.csv",
-        },
-        "explain, BBH by task, 12 x 6,511": {
-            "responses": bbh / "responses_12x6511.csv",
-            "items": bbh / "items.parquet",
-            "group": "task",
-        },
-    }
     with tempfile.TemporaryDirectory() as out:
         found = {"--help": timed_process("-m", "howhard", "--help")}
-        for title, keywords in jobs.items():
-            found[title] = timed_process(*command_line("explain", keywords), "--out", out)
+        for name in ("GSM8K, 5,041 x 249", "BBH, by task"):
+            command = command_line("explain", SETS[name])
+            found[f"explain, {name}"] = timed_process(*command, "--out", out)
     rows = [
         {"Command": title, "s": cost.seconds, "CPU s": cost.cpu_seconds, "MB": cost.megabytes}
         for title, cost in found.items()
