@@ -164,3 +164,9 @@ def test_a_2pl_that_follows_guessing_habits_is_called_out():
     likes_a, key_is_a = rng.uniform(0.1, 0.9, (150, 1)), np.arange(40) % 2 == 0
     responses = (rng.random((150, 40)) < likes_a) == key_is_a
     assert "something other than skill" in repr(howhard.measure(responses, irt="2pl"))
+
+
+def test_keys_are_not_cleared_where_every_model_fails_many_items():
+    run = howhard.measure(simulate(4, np.linspace(-2, 4, 300)).responses)
+    assert f"every model fails {len(flagged(run, 'all_wrong'))} items" in repr(run)
+    assert "No answer key looks wrong" not in repr(run)

@@ -99,9 +99,10 @@ def differences(run: Run) -> str | None:
         return "These items cannot tell the models apart: their scores differ no more than by luck."
     level_with = models.filter(pl.col("tier") == 1).height - 1
     lead = f"level with {count(level_with, 'other')}" if level_with else "clear of the rest"
+    pairs = "under 1%" if (share := summary["pairs_that_differ"]) < 0.01 else percent(share)
     return (
         f"The models fall into {count(summary['tiers'], 'tier')}, and "
-        f"{percent(summary['pairs_that_differ'])} of pairs really differ. "
+        f"{pairs} of pairs really differ. "
         f"The strongest is {name}, at {level}, {lead}."
     )
 
@@ -113,6 +114,11 @@ def keys(run: Run) -> str | None:
         return None if run.summary["settings"]["anchor"] else reason
     found = suspects(run)
     if found.is_empty():
+        if unsolved := run.summary["flags"]["all_wrong"]:
+            return (
+                f"No answer key stands out, but every model fails {count(unsolved, 'item')}, where "
+                "a wrong key cannot be told from a hard question."
+            )
         return "No answer key looks wrong."
     names = listing([excerpt(name, 60) for name in found["item_id"]], _NAMED)
     return (
@@ -149,6 +155,8 @@ def enough_models(summary: Summary) -> str | None:
     if (effective := summary["effective_models"]) < summary["measured_models"]:
         if repeats := summary["duplicates"]:
             sentence += f" The pool holds {count(repeats, 'exact duplicate')}."
+            if lucky := repeats - summary["copies"]:
+                sentence += f" Luck explains {lucky:,} of them, which still count."
         sentence += f" With copies and near-copies merged, the effective count is {effective:,}."
     return sentence
 
