@@ -173,3 +173,16 @@ def test_published_scores_take_the_default_encoder(world):
     assert run.summary["settings"]["encoder"] == "minilm"
     given = howhard.audit(frame, method="exactw", encoder=encode(frame["text"].to_list()))
     assert run.items.equals(given.items)
+
+
+@pytest.mark.parametrize("code", [-1, 99])
+def test_a_code_for_no_rating_does_not_become_a_level(world, code):
+    frame = world(60)
+    ratings = (frame["rating"].replace_strict(LEVEL) + 1).scatter(3, code)
+    with pytest.raises(howhard.InputError, match=f"holds {code}, where the other ratings"):
+        howhard.audit(frame.with_columns(ratings))
+
+
+def test_a_judge_that_is_always_sure_gives_no_order(world):
+    run = howhard.audit(world(60).with_columns(logprob=0.0), method="logprob")
+    assert "order means nothing" in repr(run)

@@ -50,7 +50,7 @@ def _scope(run: Run) -> str:
     if leans.len():
         high = int((leans == "too high").sum())
         sentence += (
-            f" Of the {leans.len():,} to check first, {high:,} look too high and "
+            f" Of the {leans.len():,} to check first, {count(high, 'looks', 'look')} too high and "
             f"{leans.len() - high:,} too low."
         )
     return sentence
@@ -65,6 +65,8 @@ def _cautions(run: Run) -> list[str]:
     rated = run.select("rating", "risk").drop_nulls("rating")
     if rated["rating"].n_unique() == 1:
         sentences.append("Every text has the same rating, so this judge may not be able to judge.")
+    elif rated["risk"].n_unique() == 1 and not summary["calibrated"]:
+        sentences.append("Every rating has the same risk, so their order means nothing.")
     unscored = rated["risk"].null_count()
     if unscored:
         sentences.append(f"No confidence for {count(unscored, 'rating')}; those are ranked last.")
@@ -135,7 +137,9 @@ def _sample_cautions(run: Run) -> list[str]:
             )
     elif judges["n_unchecked"].sum():
         cure = "A sheet's random items count if its hidden column and the table's items are kept."
-        if summary["settings"]["human"] and not summary["settings"]["human_is_random"]:
+        if summary["settings"]["human_is_random"]:
+            cure = "It takes five or more."
+        elif summary["settings"]["human"]:
             cure = "If the rows in --human were, add --human-is-random."
         sentences.append(
             "The remaining differences cannot be estimated: too few of the human ratings are "

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats, Ints
+from howhard.data.formats.cells import as_numbers
 from howhard.data.items import ItemColumns, Items, find_columns, read_items
 from howhard.data.large_tables import LargeTable
 from howhard.data.names import quoted
@@ -22,6 +23,7 @@ from howhard.methods.audit.rated import MISSING, levels_of
 
 MOST_LEVELS = 101
 MOST_JUDGES = 200
+_WIDEST_GAP = 10
 _RATING_NAMES = ("rating", "llm_rating", "model_rating", "judge_rating", "predicted_level")
 _CONFIDENCE_NAMES = ("logprob", "confidence", "entropy")
 _DOUBT_WORDS = ("entropy", "uncertain", "perplex")
@@ -203,13 +205,29 @@ def read_scale(
     table: Table, column: str, scale: str | Sequence[str | float] | None, human: str | None
 ) -> Scale:
     """The declared scale, or else the one that the ratings show."""
-    on = Scale.parse(scale) if scale else widened(Scale.infer(table, column), table, human)
+    on = Scale.parse(scale) if scale else widened(_inferred(table, column), table, human)
     if len(on) > MOST_LEVELS:
         raise InputError(
             f"{table.origin}, column {column!r} has {len(on):,} levels, past the limit of "
             f"{MOST_LEVELS}. Round the ratings to the levels that a person would choose from."
         )
     return on
+
+
+def _inferred(table: Table, column: str) -> Scale:
+    """A code for "no rating", such as -1 or 99, would bend the scale and every risk with it."""
+    scale = Scale.infer(table, column)
+    used = np.unique(as_numbers(table.cells(column)))
+    used = used[~np.isnan(used)]
+    if used.size > 2:
+        too_high = used[-1] - used[-2] > max(2 * (used[-2] - used[0]), _WIDEST_GAP)
+        if too_high or (used[0] < 0 < used[1] and -used[0] != used[-1]):
+            stray, rest = (used[-1], used[:-1]) if too_high else (used[0], used[1:])
+            raise InputError(
+                f"{table.origin}, column {column!r} holds {stray:g}, where the other ratings run "
+                f"from {rest[0]:g} to {rest[-1]:g}. Correct or empty those cells, or give --scale."
+            )
+    return scale
 
 
 def widened(scale: Scale, table: Table, column: str | None) -> Scale:
