@@ -169,7 +169,9 @@ def test_a_right_alias_does_not_rescue_a_wrong_answer(world):
 
 def test_code_checks_a_built_in_hypothesis(world):
     run = world.selecting(STEPS)
-    assert verdicts(world.edit(run, count=4)) == {"accepted"}
+    checker = checking()
+    assert verdicts(world.edit(run, count=4, checker=checker)) == {"accepted"}
+    assert "counting all its working, takes 2 or more steps" in checker.requests[0].user
     unflipped = world.edit(run, faulty(lambda old, new: {"answer": old.solution}), count=4)
     assert set(unflipped.edits.filter(kind="edit")["note"]) == {"as measured by code"}
 
@@ -283,3 +285,9 @@ def test_the_report_shows_each_edit_as_a_diff(world, tmp_path):
         assert page.locator(".diff").count() == 8 * 3
         assert page.locator("ins", has_text=markup.strip()).count() == 8 * 2
         assert page.locator("del", has_text="gains").count() == 8 * 3
+
+
+def test_a_panel_that_is_always_wrong_is_named_as_the_reason_for_no_verdict(world):
+    result = world.edit(count=5, solver=Scripted(lambda _: "Answer: 99999"))
+    assert set(result.hypotheses["verdict"]) == {"too few to tell"}
+    assert any(each.startswith("Nearly every reply was wrong") for each in result.findings)

@@ -61,7 +61,7 @@ class Checker:
         An item's edits and its paraphrase get the same statements and no key, so the checker
         cannot tell what a rewrite was meant to do.
         """
-        sentences = [claim.sentence for claim in self._to_read(flips)]
+        sentences = [_for_the_checker(claim) for claim in self._to_read(flips)]
 
         def covers_every_statement(check: Check) -> None:
             if sentences and len(check.statements) != len(sentences):
@@ -97,6 +97,13 @@ class Checker:
             attempt = replace(attempts[at], flipped=flips)
             checked[at] = _by_code(attempt, drafts[at], original, question)
         return checked
+
+
+def _for_the_checker(claim: Claim) -> str:
+    """A checker that sees no key takes "the reference answer" for the final answer alone."""
+    subject = "The written solution, counting all its working,"
+    named = claim.sentence.replace("The reference answer", subject, 1)
+    return named if claim.on_solution else claim.sentence
 
 
 def _without_idle_paraphrases(attempts: Sequence[Attempt]) -> list[Attempt]:

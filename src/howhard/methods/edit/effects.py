@@ -86,7 +86,10 @@ def mean_by_item(differences: Floats, source: Ints, seed: int) -> Estimate:
     members = np.unique(source[known], return_inverse=True)[1]
     sums, sizes = np.bincount(members, differences[known]), np.bincount(members)
     mean = bootstrap_interval(
-        lambda rows: sums[rows].sum(axis=1) / sizes[rows].sum(axis=1), sizes.size, seed=seed
+        # Rounded, so that sevenths which cancel are 0, and not just above it.
+        lambda rows: np.round(sums[rows].sum(axis=1) / sizes[rows].sum(axis=1), 12),
+        sizes.size,
+        seed=seed,
     )
     if not sizes.size or not few_moved(differences, source):
         return mean
