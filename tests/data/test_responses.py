@@ -251,3 +251,25 @@ def test_real_tables_agree_with_pandas(shared_data, name):
 def test_the_named_id_column_serves_a_long_table_too(write, cells):
     path = write("a.csv", "model,key,correct\na,q1,1\na,q2,0\nb,q1,0\n")
     assert cells(read_responses(path, options={"id_column": "key"})) == RIGHT
+
+
+def test_a_file_for_each_task_keeps_their_ids_apart(write, cells):
+    head = "model,task,item_id,correct\n"
+    files = [write("x.csv", f"{head}a,x,1,1\n"), write("y.csv", f"{head}a,y,1,1\nb,y,1,0\n")]
+    responses = read_responses(files)
+    assert cells(responses) == {("a", "x/1"): 1, ("a", "y/1"): 1, ("b", "y/1"): 0}
+    assert responses.items.ids == ["x/1", "y/1"]
+
+
+def test_the_subjects_in_one_models_file_are_no_models(write, cells):
+    head = "item_id,subject,correct\n"
+    files = [
+        write("a.csv", f"{head}q1,law,1\nq2,art,0\n"),
+        write("b.csv", f"{head}q1,law,0\nq2,art,\n"),
+    ]
+    assert cells(read_responses(files)) == RIGHT
+
+
+def test_a_threshold_on_another_scale_does_not_fail_everyone(write):
+    with pytest.raises(InputError, match="No score reaches --threshold 50"):
+        read_responses(write("a.csv", "model,q1,q2\na,80%,20%\n"), options={"threshold": 50})

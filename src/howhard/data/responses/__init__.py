@@ -12,7 +12,7 @@ from howhard.arrays import Floats, Ints
 from howhard.data.items import Items, read_items
 from howhard.data.names import quoted
 from howhard.data.responses.assembly import Assembled, assemble
-from howhard.data.responses.matching import described_items, matched, numbered_like
+from howhard.data.responses.matching import described_items, matched, numbered_like, told_apart
 from howhard.data.responses.observed import Source
 from howhard.data.responses.sources import ResponseOptions, read_sources
 from howhard.data.scores import Scores
@@ -75,10 +75,15 @@ def read_responses(
     if threshold is not None and not 0 < threshold < np.inf:
         raise InputError(f"--threshold must be above 0, not {threshold}.")
     known = None if items is None else read_items(items, options, need_text=False)
-    read = read_sources(_several(sources), known, options)
+    read = told_apart(read_sources(_several(sources), known, options))
     known = described_items(read) if known is None else numbered_like(known, read)
     row_of = {item_id: row for row, item_id in enumerate(known.ids)}
     whole = assemble([matched(source, known, row_of) for source in read], threshold)
+    if (threshold or 0) > 1 and not whole.scores.correct.any():
+        raise InputError(
+            f"No score reaches --threshold {threshold:g}. Give it on the scores' own scale; "
+            "a score written as 50% is 0.5."
+        )
     rows = np.array([row_of[item_id] for item_id in whole.item_ids])
     provenance = _provenance(read, whole, len(known), threshold)
     return Responses(whole.models, whole.item_ids, whole.scores, known, rows, provenance)

@@ -48,6 +48,8 @@ def read_layout(
     model = table.find(*names.MODEL)
     if model is None and item != table.find("id"):
         model = table.find(*_RESPONDENT)
+        if model and item and score and _answers_each_once(table, model, item):
+            model = None
     if item and not score and _is_long(table, model, item):
         score = _score_by_another_name(table)
     if score and item:
@@ -62,6 +64,11 @@ def read_layout(
             "'item_id' if its rows are items, and 'model' if they are models."
         )
     return read_wide(table, name, label, known)
+
+
+def _answers_each_once(table: Table, column: str, item: str) -> bool:
+    """In one model's file, a ``subject`` or ``id`` that varies describes the items."""
+    return table.frame[item].n_unique() == len(table) and table.frame[column].n_unique() > 1
 
 
 def _unless_row_numbers(table: Table, model: str | None, item: str) -> str:

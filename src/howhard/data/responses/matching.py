@@ -6,12 +6,49 @@ from dataclasses import replace
 
 import polars as pl
 
+from howhard.data import names
 from howhard.data.formats.cells import as_text
 from howhard.data.items import Items, items_from_ids, read_items
 from howhard.data.names import quoted
 from howhard.data.responses.observed import Grid, Listed, Source
 from howhard.data.tables import Table
 from howhard.errors import InputError
+
+
+def told_apart(sources: Sequence[Source]) -> Sequence[Source]:
+    """Where the tasks of several tables share ids, as if each counted from 0, write ``TASK/ID``."""
+    if len(sources) < 2:
+        return sources
+    full = [_full_ids(source) for source in sources]
+    meant = {(short, long.casefold()) for ids in full for short, long in ids.items()}
+    written = {item_id for source in sources for item_id in source.responses.item_ids}
+    clash = len(meant) > len({short for short, _ in meant})
+    if not clash and all(written.isdisjoint(ids.values()) for ids in full):
+        return sources
+    return [_renamed(source, ids) for source, ids in zip(sources, full, strict=True)]
+
+
+def _full_ids(source: Source) -> dict[str, str]:
+    """Each id that does not yet name its task, and the id that does."""
+    items = source.items
+    if source.logs or items is None or not (column := items.table.find(*names.TASK)):
+        return {}
+    return {
+        item_id: f"{task}/{item_id}"
+        for item_id, task in zip(items.ids, items.table.text(column), strict=True)
+        if task and not item_id.startswith(f"{task}/")
+    }
+
+
+def _renamed(source: Source, full: dict[str, str]) -> Source:
+    if not (full and source.items):
+        return source
+    part, items = source.responses, source.items
+    return replace(
+        source,
+        responses=replace(part, item_ids=[full.get(each, each) for each in part.item_ids]),
+        items=replace(items, ids=[full.get(each, each) for each in items.ids]),
+    )
 
 
 def described_items(sources: Sequence[Source]) -> Items:
