@@ -139,7 +139,7 @@ def test_a_faulty_editor_is_rejected(world, fault, hypothesis, verdict):
         ({"possible": False}, "declined by the editor"),
         ({"answer": ""}, "answer cannot be graded"),
         ({"choices": ["red", "green"]}, "answer cannot be graded"),
-        ({"question": None}, "no reply from the editor"),
+        ({"possible": "perhaps"}, "no reply from the editor"),
     ],
 )
 def test_edits_that_need_no_checker_cost_no_call(world, reply, verdict):
