@@ -170,3 +170,11 @@ def test_keys_are_not_cleared_where_every_model_fails_many_items():
     run = howhard.measure(simulate(4, np.linspace(-2, 4, 300)).responses)
     assert f"every model fails {len(flagged(run, 'all_wrong'))} items" in repr(run)
     assert "No answer key looks wrong" not in repr(run)
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_2pl_tells_models_apart_only_if_they_differ(spread):
+    rng = np.random.default_rng(0)
+    odds = np.linspace(-spread, spread, 12)[:, None] - rng.normal(0, 1.5, 300)
+    run = howhard.measure((rng.logistic(size=odds.shape) < odds).astype(float), irt="2pl")
+    assert run.summary["models_differ"] == bool(spread)

@@ -8,6 +8,7 @@ import numpy as np
 
 from howhard.arrays import Floats, Ints
 from howhard.methods.irt.calibration import Measured
+from howhard.methods.irt.counts import Counts
 from howhard.stats.proportions import Z95
 
 _GOOD_RELIABILITY = 0.9
@@ -59,6 +60,19 @@ class Standing:
     def share_of_pairs_that_differ(self) -> float | None:
         models = self.better.size
         return float(self.better.sum() / math.comb(models, 2)) if models > 1 else None
+
+
+def unless_luck(reliability: float | None, counts: Counts) -> float | None:
+    """The 2PL's reliability of ability, or 0 if the plain scores differ no more than by luck.
+
+    Slopes fitted to a few equal models find a pattern in their noise; Cochran's Q fits none.
+    """
+    accuracy = counts.item_correct / counts.item_attempts
+    moments = counts.over_items(np.column_stack([accuracy, accuracy * (1 - accuracy)]))
+    expected, variance = moments.T
+    spread = np.mean((counts.model_correct - expected) ** 2 / np.maximum(variance, 1e-9))
+    plain = 1 - 1 / max(float(spread), 1)
+    return reliability if reliability is None or _is_above_zero(plain, counts.shape[0]) else 0.0
 
 
 def _is_above_zero(reliability: float | None, size: int) -> bool:

@@ -206,7 +206,9 @@ class Measurement:
     def _model_reliability(self) -> float | None:
         ability = self.placement.ability
         prior_variance = self.placement.calibration.ability_sd**2
-        return model_checks.reliability(ability.value, ability.se**2, prior_variance)
+        found = model_checks.reliability(ability.value, ability.se**2, prior_variance)
+        own_slopes = self.groups and self.placement.calibration.has_slopes
+        return model_checks.unless_luck(found, self.placement.counts) if own_slopes else found
 
     @cached_property
     def _guessing(self) -> Guessing | None:
