@@ -128,3 +128,9 @@ def test_a_lone_pair_is_one_solver_and_a_function_is_none():
     assert result.models["model"].to_list() == ["scripted#direct"]
     with pytest.raises(howhard.InputError, match="not a model"):
         howhard.ask(items, solver=len)
+
+
+def test_a_solver_that_is_mostly_cut_off_is_told_of_max_tokens():
+    items = [{"question": f"{n} + 2?", "answer": "4"} for n in range(30)]
+    with pytest.raises(howhard.HowhardError, match=r"cut off.*Raise --max-tokens"):
+        howhard.ask(items, solver=Scripted(lambda _: howhard.Reply("First we", cut_off=True)))

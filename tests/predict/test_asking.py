@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -8,7 +9,7 @@ from howhard.methods.predict.prompting import ATTEMPTS
 from howhard.methods.predict.verification import verified
 from tests.fake_server import chatting, serving
 from tests.predict.judge import WRONG, item, judge, kind, listed
-from tests.scripted import Scripted, answer_batches, quoted
+from tests.scripted import Scripted, answer_batches, completion, quoted
 
 CAPITAL = {"question": "What is the capital of France?", "answer": "Paris"}
 CHOICE = {"question": "Which is furthest north?", "choices": ["Nice", "Lille", "Lyon"]}
@@ -65,6 +66,7 @@ def test_listwise_takes_two_calls_and_none_for_what_is_given():
     assert sorted(kinds(model)) == ["list", "rate", "rate"]
     assert result.candidates["answer"][:10].to_list() == WRONG[:10]
     assert result.candidates["justification"][0] == "A city."
+    assert "for a direct rating where the items brought their own (1 of 3)" in result.findings[0]
     assert result.items["difficulty"][:2].to_list() == [len(CAPITAL["question"]) / 100, 0.05]
 
 
@@ -166,6 +168,22 @@ def test_pairwise_orders_by_wins_and_claims_no_level():
     assert kinds(model).count("pair") == 10 and result.items["mean_plausibility"][0] is None
 
 
+def test_a_consistent_pairwise_judge_gives_one_qdaps_and_the_run_says_so():
+    def script(request):
+        return listed(random.Random(request.user).sample(WRONG, 5))
+
+    items = [{"question": f"City {n}?", "answer": "Paris"} for n in range(12)]
+    model = overriding("list", script)
+    result = howhard.predict(items, model=model, candidates=5, asking="pairwise")
+    assert result.items["qdaps"].n_unique() == 1
+    assert any("qdaps is no measure of difficulty" in each for each in result.findings)
+
+
+def test_given_ratings_from_0_to_1_are_refused():
+    with pytest.raises(howhard.InputError, match="Multiply it by 100"):
+        howhard.predict([CAPITAL | {"direct_rating": 0.9}, CHOICE])
+
+
 def test_a_taste_for_the_first_candidate_cancels_out():
     model = overriding("pair", lambda _: "A")
     result = howhard.predict([CAPITAL], model=model, candidates=5, asking="pairwise")
@@ -183,6 +201,15 @@ def test_uncertainty_is_loss_per_token_without_sight_of_the_answer():
     items = howhard.predict([CAPITAL], model=model, candidates=0, uncertainty=True).items
     assert items["uncertainty"][0] == len(CAPITAL["question"]) / 20
     assert kinds(model) == ["rate", "answer"] and "Paris" not in model.requests[1].user
+
+
+def test_uncertainty_leaves_out_the_tokens_of_reasoning():
+    tokens = [{"token": each, "logprob": -1.5} for each in ("<think>", "</think>", "Par", "is")]
+    reply = completion("Paris", logprobs={"content": tokens}) | {"usage": {"completion_tokens": 90}}
+    with serving(lambda _: reply) as server:
+        options = {"model": server.model, "candidates": 0, "uncertainty": True}
+        results = [howhard.predict([CAPITAL | {"direct_rating": 5}], **options) for _ in range(2)]
+    assert [each.items["uncertainty"][0] for each in results] == [1.5, 1.5]
 
 
 def test_a_run_brings_its_judgements_to_a_later_one(tmp_path):

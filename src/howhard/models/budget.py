@@ -37,8 +37,9 @@ class Budget:
         """Count calls that are about to be made, or stop if they would pass the cap."""
         with self._lock:
             if self.affordable(calls) < calls:
+                batch = f", since the next batch takes {calls:,}" * (calls > 1)
                 raise HowhardError(
-                    f"Stopped at --max-calls {self._max_calls}, after {self.usage.calls:,} calls. "
+                    f"Stopped at --max-calls {self._max_calls} with {self.usage.calls:,} made{batch}. "
                     "Replies so far are cached: run again with a higher cap to go on. "
                     "--dry-run shows how many calls are left."
                 )

@@ -75,6 +75,8 @@ class Reply:
         Whether the reply ended at ``max_tokens``.
     input_tokens, output_tokens
         As the model counted them; 0 where it did not.
+    logprob_tokens
+        How many tokens `logprob` covers, if not all of the output: it leaves out reasoning.
     """
 
     text: str
@@ -82,6 +84,7 @@ class Reply:
     cut_off: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
+    logprob_tokens: int | None = None
 
 
 @dataclass(frozen=True)

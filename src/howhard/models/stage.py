@@ -23,13 +23,15 @@ _EXCERPT_LENGTH = 120
 class Stage(Generic[Value]):
     """Prompts for one model, under a label such as ``Rating`` for progress bars and plans.
 
-    A stage stops early when most of its replies are unusable, unless it is ``patient``.
+    A stage stops early when most of its replies are unusable, unless it is ``patient``, and its
+    message then ends with the ``cure``.
     """
 
     model: ModelSpec
     prompts: Sequence[Prompt[Value]]
     label: str
     patient: bool = False
+    cure: str = "Try another model."
 
 
 @dataclass
@@ -178,5 +180,5 @@ class StageRun:
             f"{self.stage.label} stopped early: {failed} of {tried} calls to "
             f"{self.route.name} failed, most often because "
             f"{self._first_faults.most_common(1)[0][0].rstrip('.')}."
-            + (f" The last reply began {text!r}. Try another model." if text else "")
+            + (f" The last reply began {text!r}. {self.stage.cure}" if text else "")
         )

@@ -10,6 +10,7 @@ from howhard.report.wording import UNKNOWN, count, interval, listing, number, pe
 Row = Mapping[str, Any]
 
 _LEADING = 5
+_NEARLY_ALL = 0.95
 _ORDER = ("supported", "contradicted", "too few to tell")
 
 
@@ -52,7 +53,8 @@ def points_between(figures: Row, name: str) -> str:
 
 def verdict(row: Row) -> str:
     """A hypothesis with its verdict and the evidence."""
-    return f"{row['verdict'].capitalize()}: {row['hypothesis']} {evidence(row)}"
+    sentence = row["hypothesis"] + "." * row["hypothesis"][-1].isalnum()
+    return f"{row['verdict'].capitalize()}: {sentence} {evidence(row)}"
 
 
 def evidence(row: Row) -> str:
@@ -97,8 +99,8 @@ def _direction(summary: Row, direction: str) -> str:
         return f"No reply to the {edits} could be compared with one to the original."
     sentence = (
         f"{edits} took accuracy from {percent(row['accuracy_before'])} to "
-        f"{percent(row['accuracy_after'])}. {percent(row['alignment'])} of them, and "
-        f"{row['solvers_aligned']:,} of {count(summary['n_models'], 'solver')}, moved as predicted."
+        f"{percent(row['accuracy_after'])}. It moved as predicted for {percent(row['alignment'])} "
+        f"of edits and {row['solvers_aligned']:,} of {count(summary['n_models'], 'solver')}."
     )
     if row["effect"] is None:
         return sentence
@@ -124,7 +126,13 @@ def _tally(tested: list[dict[str, Any]]) -> str:
 
 
 def _limits(summary: Row) -> list[str]:
-    sentences = []
+    sentences, graded = [], {name: summary["verdicts"][name] for name in ("right", "wrong")}
+    sentences += [
+        f"Nearly every reply was {name}, which leaves an edit little to show. "
+        "Use solvers that get some questions right and some wrong."
+        for name, amount in graded.items()
+        if amount > _NEARLY_ALL * sum(graded.values())
+    ]
     if lacking := summary["accepted"] - summary["controlled"]:
         sentences.append(
             f"Left out of the effects, for want of a neutral paraphrase or of graded replies: "

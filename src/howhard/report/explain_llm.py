@@ -59,7 +59,8 @@ def _addition(summary: Row) -> str:
     source = summary["sources"]["model"]
     tried = count(source["candidates"], "model-labelled hypothesis", "model-labelled hypotheses")
     if not source["selected"]:
-        return f"Of {tried}, none was selected."
+        lone = source["candidates"] == 1
+        return f"The {tried} was not selected." if lone else f"Of {tried}, none was selected."
     group, low = summary["settings"]["group"], summary["gain_over_builtin_low"]
     return (
         f"Of {tried}, {source['selected']} passed selection. "

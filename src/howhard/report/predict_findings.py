@@ -31,9 +31,13 @@ _BASES = {
     "candidates": "the plausibility of wrong answers",
 }
 _FLAGS = {
-    "short list": "Fewer candidates than were asked for passed verification",
+    "short list": "The model gave fewer usable candidates than were asked for",
     "no candidates": "The model gave no usable candidates",
 }
+_PAIRWISE = (
+    "Pairwise verdicts give only an order, so here qdaps is no measure of difficulty: it is the "
+    "same for all lists of one length, except where the model contradicts itself."
+)
 
 
 def findings(run: Run) -> list[str]:
@@ -46,14 +50,15 @@ def findings(run: Run) -> list[str]:
         why = summary["why_missing"] or "there were neither candidates nor a rating"
         sentences.append(
             f"No difficulty for {count(summary['n_missing'], 'question')}, "
-            f"most often because {why}."
+            f"{'most often ' * (summary['n_missing'] > 1)}because {why}."
         )
     sentences += [
-        f"{_FLAGS[flag]} for {count(times, 'question')}."
+        f"{_FLAGS[flag]}: {count(times, 'question')}."
         for flag, times in summary["flags"].items()
         if flag in _FLAGS
     ]
     if "candidates" in run.tables:
+        sentences += [_PAIRWISE] * (summary["settings"].get("asking") == "pairwise")
         sentences.append(_debiasing(summary["debiasing"]))
     if "evaluation" in summary:
         sentences += _evaluation(summary["evaluation"])

@@ -35,8 +35,8 @@ def findings(run: Run) -> list[str]:
     sentences = [f"{model} rated {rated:,} of {count(summary['n_items'], 'text')}{spread}."]
     if summary["n_missing"]:
         sentences.append(
-            f"No rating for {count(summary['n_missing'], 'text')}, most often because "
-            f"{summary['why_missing']}."
+            f"No rating for {count(summary['n_missing'], 'text')}, "
+            f"{'most often ' * (summary['n_missing'] > 1)}because {summary['why_missing']}."
         )
     if rated >= _ENOUGH_TO_DOUBT and max(used.values()) >= _NEARLY_ALL * rated:
         every = "Every" if len(used) == 1 else "Nearly every"

@@ -25,6 +25,10 @@ def bradley_terry(wins: Floats, prior_sd: float = PRIOR_SD) -> Floats:
     from scipy.optimize import minimize
     from scipy.special import expit, log_expit, softmax
 
+    # In order of wins, so that the same ranking gives the very same numbers and stays a tie.
+    order = np.argsort(wins.sum(axis=1), kind="stable")
+    wins = wins[np.ix_(order, order)]
+
     def loss(skill: Floats) -> tuple[float, Floats]:
         lead = skill[:, None] - skill[None, :]
         surprise = wins * expit(-lead)
@@ -32,4 +36,4 @@ def bradley_terry(wins: Floats, prior_sd: float = PRIOR_SD) -> Floats:
         return value, skill / prior_sd**2 + surprise.sum(axis=0) - surprise.sum(axis=1)
 
     fit = minimize(loss, np.zeros(len(wins)), jac=True, method="BFGS", options={"gtol": 1e-8})
-    return np.asarray(softmax(fit.x))
+    return np.asarray(softmax(fit.x))[np.argsort(order)]

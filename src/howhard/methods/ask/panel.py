@@ -34,6 +34,7 @@ SolverSpec = ModelSpec | tuple[ModelSpec, str]
 """A model, ``"NAME#style"``, or a pair of a model and a style."""
 
 _ATTEMPTS = 3
+_CURE = "Raise --max-tokens if replies are cut off, or else try another model."
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,8 @@ class Panel:
     def answer(self, questions: Sequence[Question]) -> Answers:
         """Put every question to every solver."""
         stages = [
-            Stage(solver.model, [_solver_prompt(solver, q) for q in questions], _label(solver))
-            for solver in self.solvers
+            Stage(s.model, [_solver_prompt(s, q) for q in questions], _label(s), cure=_CURE)
+            for s in self.solvers
         ]
         responses = [
             [response or Response(Verdict.NO_REPLY) for response in row]

@@ -104,6 +104,19 @@ class Judge:
         for each in bare:
             each.flag = each.flag if each.candidates else NO_CANDIDATES
 
+    def not_asked(self, given: Sequence[Judgement]) -> list[str]:
+        """A notice of the judgements that came with the items, and so are not this model's."""
+        brought = {
+            "a direct rating": sum(not np.isnan(each.rating) for each in given),
+            "candidates": sum(bool(each.candidates) for each in given),
+        }
+        return [
+            f"{model_name(self.model)} was not asked for {what} where the items brought their own "
+            f"({number:,} of {len(given):,})."
+            for what, number in brought.items()
+            if number
+        ]
+
     def label(self, items: Items, hypotheses: Sequence[Hypothesis]) -> Floats | None:
         """Say which hypotheses hold. One about the answer is not known of an item without one."""
         if not hypotheses:

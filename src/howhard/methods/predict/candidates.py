@@ -1,6 +1,7 @@
 """Questions, their candidate answers and their ratings, as far as the items bring them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -149,7 +150,17 @@ def _given_ratings(items: Items) -> Floats:
         raise InputError(
             f"{items.table.place(row, column)} is {ratings[row]:g}. Give a rating from 0 to 100."
         )
+    if are_shares(ratings[~np.isnan(ratings)].tolist()):
+        raise InputError(
+            f"The column {column!r} of {items.table.origin} runs from 0 to 1. "
+            "Multiply it by 100, since ratings run from 0 to 100."
+        )
     return ratings
+
+
+def are_shares(scores: Sequence[float]) -> bool:
+    """Whether scores that should run to 100 seem to run from 0 to 1."""
+    return any(0 < score < 1 for score in scores) and max(scores) <= 1
 
 
 def _candidate(entry: Any) -> Candidate:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, create_model
 
-from howhard.methods.predict.candidates import Candidate, Question
+from howhard.methods.predict.candidates import Candidate, Question, are_shares
 from howhard.methods.predict.verification import verified
 from howhard.models import (
     Choice,
@@ -155,7 +155,8 @@ def uncertainty_prompt(question: Question) -> Prompt[float]:
     def read(reply: Reply) -> float:
         if not reply.text.strip():
             raise ValueError("it is empty")
-        return math.nan if reply.logprob is None else -reply.logprob / max(reply.output_tokens, 1)
+        tokens = reply.logprob_tokens or reply.output_tokens
+        return -reply.logprob / tokens if reply.logprob is not None and tokens else math.nan
 
     request = Request(_system("answer"), quote(question.text), scored=True, max_tokens=32)
     return Prompt(request, read, attempts=1)
@@ -193,8 +194,7 @@ def _judged(answers: Iterable[str], verdicts: Iterable[_Judged]) -> list[Candida
 
 
 def _check_scale(scores: Iterable[float]) -> None:
-    scores = list(scores)
-    if any(0 < score < 1 for score in scores) and max(scores) <= 1:
+    if are_shares(list(scores)):
         raise ValueError("its scores run from 0 to 1, not to 100")
 
 

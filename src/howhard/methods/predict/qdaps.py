@@ -26,13 +26,13 @@ def qdaps(plausibility: Floats) -> float:
     The score is NaN where it is undefined: under two candidates, nothing plausible, or an
     unknown value among them.
     """
-    total = plausibility.sum()
+    total = math.fsum(plausibility)  # Exact sums, so that the same scores in any order tie.
     if len(plausibility) < 2 or not total > 0:
         return math.nan
     shares = plausibility / total
     shares = shares[shares > 0]
-    entropy = -(shares * np.log2(shares)).sum()
-    return min(abs(float(entropy)) / math.log2(len(plausibility)), 1.0)
+    entropy = -math.fsum(shares * np.log2(shares))
+    return min(abs(entropy) / math.log2(len(plausibility)), 1.0)
 
 
 def popularity_bounds(views: Floats) -> tuple[float, float]:

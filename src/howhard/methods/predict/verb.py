@@ -187,6 +187,8 @@ def predict(
         "why_missing": caller.why_missing(),
         "usage": caller.usage(),
     }
+    if judge and brings_judgements(read):
+        summary["notices"] += judge.not_asked(as_given(read))
     if uncertainty and "uncertainty" not in scored.signals:
         summary["notices"].append("The model gave no log-probabilities, so no uncertainty.")
     if outcomes:

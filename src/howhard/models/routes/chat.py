@@ -75,8 +75,9 @@ def read_completion(completion: Any, request: Request) -> Reply | Failure:
             return Failure("the model refused or broke off", False, *used)
         text = without_thoughts(_content(message))
         tokens = (choice.get("logprobs") or {}).get("content")
-        logprob = _logprob(tokens, text, request) if tokens else None
-        return Reply(text, logprob, finish == "length", *used)
+        logprobs = _logprobs(tokens, text, request) if tokens else []
+        logprob = min(math.fsum(logprobs), 0.0) if logprobs else None
+        return Reply(text, logprob, finish == "length", used[0], used[1], len(logprobs) or None)
     except _MALFORMED:
         return Failure("the server's answer is not a chat completion")
 
@@ -112,17 +113,17 @@ def without_thoughts(content: str) -> str:
     return re.sub(r"\A\s*<think>.*", "", content.rpartition("</think>")[2], flags=re.S).strip()
 
 
-def _logprob(tokens: Sequence[Mapping[str, Any]], text: str, request: Request) -> float | None:
-    """Sum the tokens that spell the label, or else the text."""
+def _logprobs(tokens: Sequence[Mapping[str, Any]], text: str, request: Request) -> list[float]:
+    """Those of the tokens that spell the label, or else the text; none unless all are known."""
     label = find_label(text, request.choices) if request.choices else None
     if not (label or (request.scored and text)):
-        return None
+        return []
     span = (label.start, label.end) if label else (0, len(text))
     pieces = [bytes(t["bytes"]) if t.get("bytes") else t["token"].encode() for t in tokens]
     # The tokens may include reasoning, which comes first and may mention the label.
     offset = b"".join(pieces).rfind(text.encode())
     if offset < 0:
-        return None
+        return []
     start, end = (offset + len(text[:place].encode()) for place in span)
     logprobs, position = [], 0
     for token, piece in zip(tokens, pieces, strict=True):
@@ -130,4 +131,4 @@ def _logprob(tokens: Sequence[Mapping[str, Any]], text: str, request: Request) -
             logprobs.append(token.get("logprob"))
         position += len(piece)
     known = [each for each in logprobs if each is not None and _PLACEHOLDER_LOGPROB < each < 1e-3]
-    return min(math.fsum(known), 0.0) if len(known) == len(logprobs) else None
+    return known if len(known) == len(logprobs) else []

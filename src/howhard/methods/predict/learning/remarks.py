@@ -30,8 +30,8 @@ def remark_notices(recipe: Recipe, counts: Mapping[str, int], *, labelled: bool)
     notices = []
     if counts["seen"]:
         notices.append(
-            f"Of these questions, {counts['seen']:,} are among those learnt from, so they are "
-            "predicted better than new ones would be."
+            "Already among those learnt from, and so predicted better than new ones would be: "
+            f"{counts['seen']:,} of the questions."
         )
     if counts["answers"] and recipe.answer_lengths:
         notices.append(
