@@ -256,6 +256,36 @@ def test_limits(tmp_path, monkeypatch, limit, name, message):
         read_table(path)
 
 
+@pytest.mark.parametrize(
+    "held",
+    [
+        pl.first(),
+        pl.first().cast(pl.Categorical),
+        pl.first().cast(pl.Binary),
+        pl.concat_list(pl.struct(pl.first())),
+    ],
+    ids=["text", "category", "bytes", "nested"],
+)
+def test_a_text_that_parquet_stores_once_counts_each_time(tmp_path, monkeypatch, held):
+    frame = pl.DataFrame({"question": ["word " * 200] * 200}).select(held)
+    frame.write_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, "FILE_BYTES", 200_000)
+    assert len(read_table(tmp_path / "a.parquet")) == 200
+    monkeypatch.setattr(limits, "FILE_BYTES", 199_999)
+    with pytest.raises(InputError, match="199,999 bytes when unpacked"):
+        read_table(tmp_path / "a.parquet")
+
+
+def test_a_text_that_a_workbook_stores_once_counts_each_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_BYTES", 100_000)
+    for name, long_rows in (("few.xlsx", 10), ("many.xlsx", 110)):
+        texts = ["word " * 200] * long_rows + ["short"] * (200 - long_rows)
+        pl.DataFrame({"question": texts}).write_excel(tmp_path / name)
+    assert len(read_table(tmp_path / "few.xlsx")) == 200
+    with pytest.raises(InputError, match="100,000 bytes when unpacked"):
+        read_table(tmp_path / "many.xlsx")
+
+
 def test_one_far_cell_is_refused_whatever_the_sheet_claims(tmp_path):
     small = workbook(tmp_path / "small.xlsx", Data=[HEADER, *ROWS])
     far = b'<row r="900000"><c r="XFD900000"><v>1</v></c></row></sheetData>'

@@ -18,6 +18,8 @@ from howhard.errors import InputError
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _ERROR_CELL = re.compile(rb'(c r="\w+"[^<>]*) t="e"')
 _UNCOMPUTED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
+_SHARED_TEXT_CELL = re.compile(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<')
 _LAST_COLUMN = 16_384
 
 
@@ -48,10 +50,13 @@ def _prepared(path: Path) -> bytes:
         parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
         size = sum(part.file_size for part in parts)
         limits.check(size, limits.WHOLE_BYTES, "bytes when unpacked", path)
+        shared = b"".join(archive.read(part) for part in parts if "sharedStrings" in part.filename)
+        shared_sizes = list(map(len, _SHARED_TEXT_END.split(shared)))
         for part in parts:
             xml = archive.read(part)
             if "worksheets/" in part.filename:
                 _check_extent(xml, path)
+                _check_shared_texts(xml, shared_sizes, path)
                 if b' t="e"' in xml:
                     xml = _ERROR_CELL.sub(rb'\1 t="str"', xml)
                 if b"</f>" in xml:
@@ -67,6 +72,14 @@ def _check_extent(xml: bytes, path: Path) -> None:
         letters = max({cell[1] for cell in _FILLED_CELL.finditer(xml)}, key=_column_number)
         origin = f"{path}, which reaches to cell {(letters + last[2]).decode()},"
         limits.check(_column_number(letters) * int(last[2]), limits.WORKBOOK_CELLS, "cells", origin)
+
+
+def _check_shared_texts(xml: bytes, sizes: Sequence[int], path: Path) -> None:
+    """A workbook stores a text once, but it is unpacked for every cell that holds it."""
+    if xml.count(b't="s"') * max(sizes) > limits.WHOLE_BYTES:
+        numbers = (int(cell[1]) for cell in _SHARED_TEXT_CELL.finditer(xml))
+        size = sum(sizes[number] for number in numbers if number < len(sizes))
+        limits.check(size, limits.WHOLE_BYTES, "bytes when unpacked", path)
 
 
 def _column_number(letters: bytes) -> int:

@@ -26,10 +26,33 @@ def read_parquet(
         scan = scan if columns is None else scan.select(names)
         parts, size = [pl.DataFrame(schema=scan.collect_schema())], 0
         for part in scan.collect_batches():
-            size += int(part.estimated_size())
+            # Responses repeat their texts by design, and are read without copying them.
+            size += int(part.estimated_size()) if responses else unpacked_size(part)
             limits.check(size, limits.FILE_BYTES, "bytes when unpacked", path)
             parts.append(part)
     return pl.concat(parts)
+
+
+def unpacked_size(frame: pl.DataFrame) -> int:
+    """The bytes that a frame takes once the texts that Parquet stored only once are copied."""
+    return sum(map(_unpacked_size, frame))
+
+
+def _unpacked_size(cells: pl.Series) -> int:
+    match cells.dtype:
+        case pl.Struct():
+            return unpacked_size(cells.struct.unnest())
+        case pl.List() | pl.Array():
+            return _unpacked_size(cells.explode())
+        case pl.String():
+            sizes = cells.str.len_bytes()
+        case pl.Categorical() | pl.Enum():
+            sizes = cells.cat.len_bytes()
+        case pl.Binary():
+            sizes = cells.bin.size()
+        case _:
+            return int(cells.estimated_size())
+    return int(sizes.cast(pl.Int64).sum())
 
 
 def scan_parquet(path: Path) -> pl.LazyFrame:
