@@ -144,3 +144,12 @@ def test_real_items(shared_data):
     winogrande = read_items(shared_data / "winogrande/items.csv")
     assert (len(winogrande), set(winogrande.reference_choices())) == (1267, {0, 1})
     assert len(read_items(shared_data / "bbh/items.parquet", need_answer=True)) == 6511
+
+
+def test_a_question_is_taken_out_of_messages_or_a_stem():
+    chat = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why?"}]
+    assert read_items([{"input": chat}]).texts == ["Why?"]
+    choices = [{"text": "ice", "label": "A"}, {"text": "fire", "label": "B"}]
+    items = read_items([{"question": {"stem": "Hot?", "choices": choices}, "answerKey": "B"}])
+    assert (items.texts, list(items.option_counts())) == (["Hot?\n(A) ice\n(B) fire"], [2])
+    assert read_items([{"question": '{"stem": is this JSON?'}]).texts == ['{"stem": is this JSON?']

@@ -22,6 +22,7 @@ from howhard.data.choices import (
 from howhard.data.formats.cells import as_text
 from howhard.data.formats.grid import UNNAMED
 from howhard.data.names import quoted
+from howhard.data.nested_text import plain_texts
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
 from howhard.errors import InputError
 
@@ -167,7 +168,7 @@ def read_items(
 def _items(table: Table, columns: ItemColumns, repeats_within: str | None) -> Items:
     limits.check_items(len(table), table.origin)
     ids = _ids(table, columns.id, repeats_within)
-    texts = table.text(columns.text).fill_null("").to_list() if columns.text else [""] * len(ids)
+    texts = plain_texts(table.text(columns.text).fill_null("")) if columns.text else [""] * len(ids)
     if max(map(len, texts), default=0) > limits.CELL_CHARACTERS:
         row = max(range(len(texts)), key=lambda row: len(texts[row]))
         limits.check(len(texts[row]), limits.CELL_CHARACTERS, "characters", table.place(row))
