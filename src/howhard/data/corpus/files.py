@@ -13,7 +13,7 @@ import polars as pl
 from howhard.data import runs
 from howhard.data.formats import PARQUET_SUFFIXES, TABLE_SUFFIXES, file_suffix
 from howhard.data.formats.cells import EXACT_INTEGERS
-from howhard.data.formats.parquet import read_errors, scan_parquet
+from howhard.data.formats.parquet import read_errors, scan_parquet, unpacked_size
 from howhard.data.names import quoted
 from howhard.errors import InputError
 
@@ -57,7 +57,7 @@ class Part:
             for name, value in pairs
             if unquote(name) not in head.columns
         }
-        row_bytes = head.estimated_size() / max(head.height, 1)
+        row_bytes = unpacked_size(head) / max(head.height, 1)
         part = cls(shown.absolute(), shown, state, height, partition, row_bytes)
         return part, pl.Schema({**head.schema, **dict.fromkeys(partition, pl.String())})
 
