@@ -44,7 +44,7 @@ class Bench:
 
 @dataclass(frozen=True)
 class Job:
-    """`keywords(bench, size)` gives the verb's input first, unless it is `items` of explain."""
+    """`keywords(bench, size)` gives the command's argument first, if it has one."""
 
     verb: str
     title: str
@@ -132,6 +132,10 @@ def _predict_from_run(bench, size, features="counts", measured=1319, texts=_triv
         "from_run": bench.run("explained", howhard.explain(items=_problems(measured))),
         "features": features,
     }
+
+
+def _predict_with_encoder(bench, size):
+    return _predict_from_run(bench, size, features="all", measured=200)
 
 
 def _predict_from_model(bench, size):
@@ -222,6 +226,7 @@ JOBS = (
     Job("explain", "explain --model", "items", _around(1000), _explain_with_model),
     Job("ask", "ask, 3 solvers", "items", _around(300), _ask),
     Job("edit", "edit, 3 solvers", "items", _around(50), _edit),
+    Job("predict", "predict --from", "items", _around(300), _predict_with_encoder),
     Job("predict", "predict --from --features counts", "items", _around(10_000), _predict_from_run),
     Job("predict", "predict --model", "items", _around(300), _predict_from_model),
     Job("rate", "rate", "texts", _around(1000), _rate),
