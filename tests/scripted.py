@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from howhard.models import Reply, Request
+from howhard.models import Prompt, Reply, Request
 
 
 class Scripted:
@@ -20,6 +20,17 @@ class Scripted:
             return answer
         text = as_text(answer)
         return Reply(text, input_tokens=request.estimated_tokens, output_tokens=len(text) // 4 + 1)
+
+
+def text_prompt(system, user, **sampling):
+    """A prompt for free text, which takes any reply that is neither empty nor cut off."""
+
+    def read(reply):
+        if reply.cut_off or not reply.text:
+            raise ValueError("it is empty or cut off")
+        return reply.text
+
+    return Prompt(Request(system, user, **sampling), read)
 
 
 def as_text(answer):

@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 
 import howhard
 from howhard.data.items import read_items
-from howhard.methods.explain import Explanation
+from howhard.methods.explain import Explanation, label_by_rule
 from tests.browser import DESKTOP, PHONE, opened
 from tests.explain.questions import NEGATION, PERCENT, answered, chosen, planted
 
@@ -129,7 +129,7 @@ def test_an_ordered_column_is_explained_in_its_own_order():
 
 def test_the_stored_model_predicts_as_the_run_did(result, tmp_path):
     explanation = Explanation.from_run(result.save(tmp_path).folder)
-    again = explanation.predict(explanation.label(read_items(ITEMS)))
+    again = explanation.predict(label_by_rule(explanation.hypotheses, read_items(ITEMS)))
     assert again == pytest.approx(result.items["predicted"].to_numpy())
 
 

@@ -9,7 +9,7 @@ import pytest
 import howhard
 from benchmarks.hypotheses_world import make_world, numbers_after, scripted_model, stage_of
 from howhard.data.items import read_items
-from howhard.methods.explain import Explanation, model_labeller
+from howhard.methods.explain import Explanation, label_by_rule, label_items
 from howhard.models import Caller
 from tests.fake_server import chatting, serving
 from tests.scripted import Scripted, answer_batches
@@ -94,8 +94,11 @@ def test_a_saved_run_labels_and_predicts_new_items(searched, tmp_path):
     world, run, _, _ = searched
     run.save(tmp_path)
     explanation = Explanation.from_run(tmp_path)
-    labeller = model_labeller(scripted_model(world), Caller())
-    labels = explanation.label(read_items(world.frame.head(30)), labeller)
+    items, hypotheses = read_items(world.frame.head(30)), explanation.hypotheses
+    labels = label_by_rule(hypotheses, items)
+    open_ = [column for column, each in enumerate(hypotheses) if each.rule is None]
+    sentences = [hypotheses[column].sentence for column in open_]
+    labels[:, open_] = label_items(items, sentences, scripted_model(world), Caller())
     assert explanation.predict(labels) == pytest.approx(run.items["predicted"][:30].to_numpy())
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Against other predictors" in page

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from howhard.errors import HowhardError, InputError, WaitingForBatch
-from howhard.models import Caller, Stage, choice_prompt, text_prompt
+from howhard.models import Caller, Stage, choice_prompt
 from howhard.models.routes import batch
-from tests.scripted import answer_batches, completion, result_line, write_lines
+from tests.scripted import answer_batches, completion, result_line, text_prompt, write_lines
 
 WORDS = ["a", "b", "c"]
 SHOUTED = ["A", "B", "C"]

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from howhard.errors import InputError
-from howhard.models import Caller, Request, Store, choice_prompt, text_prompt
+from howhard.models import Caller, Request, Store, choice_prompt
 from howhard.models.store import cache_folder
 from tests.fake_server import chatting, serving
+from tests.scripted import text_prompt
 
 
 def run_sql(script):
@@ -79,7 +80,8 @@ def test_a_newer_or_damaged_cache_is_refused_and_left_alone():
 
 WRITER = """
 import sys
-from howhard.models import Caller, text_prompt
+from howhard.models import Caller
+from tests.scripted import text_prompt
 
 class Model:
     name, cache_key = "own", "v1"
@@ -93,8 +95,13 @@ assert Caller().ask(Model(), [text_prompt("", text) for text in texts], "Asking"
 """
 
 
-def test_two_processes_create_and_fill_one_cache_at_once():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+def test_two_processes_create_and_fill_one_cache_at_once(pytestconfig):
+    pipes = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "cwd": pytestconfig.rootpath,
+    }
     with (
         subprocess.Popen([sys.executable, "-c", WRITER, "0"], **pipes) as first,
         subprocess.Popen([sys.executable, "-c", WRITER, "500"], **pipes) as second,

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from howhard.data.runs import Run
 from howhard.errors import HowhardError, InputError
-from howhard.models import Caller, Reply, Stage, plannable, text_prompt
-from tests.scripted import Scripted, answer_batches
+from howhard.models import Caller, Reply, Stage, plannable
+from tests.scripted import Scripted, answer_batches, text_prompt
 
 
 def prompts(*texts):

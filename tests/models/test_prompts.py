@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from howhard.data.scales import CEFR
-from howhard.models import Reply, choice_prompt, json_prompt, quote, text_prompt
+from howhard.models import Reply, choice_prompt, json_prompt, quote
 from howhard.models.routes.chat import read_completion
 from howhard.models.schemas import strict_schema, without_bounds
 from tests.scripted import completion, quoted
@@ -111,12 +111,6 @@ def test_schemas_are_strict_and_can_lose_their_bounds():
     assert "minItems" not in loose
 
 
-@pytest.mark.parametrize("reply", [Reply(" \n"), Reply("It is", cut_off=True)])
-def test_empty_or_cut_off_text_is_unusable(reply):
-    with pytest.raises(ValueError, match="empty or cut off"):
-        text_prompt("", "").read(reply)
-
-
 @given(st.text('"\n a$', max_size=20))
 def test_a_quoted_text_cannot_close_its_fence(text):
     assert quoted(f"Rate this.\n{quote(text)}\nNow.") == [text]
@@ -145,6 +139,12 @@ def test_the_logprob_is_that_of_the_whole_label_after_any_reasoning():
 def test_a_placeholder_or_stray_logprob_is_none():
     assert scored("B2", ("B", -0.25), ("2", -9999.0)).logprob is None
     assert scored("B2", ("other", -0.25)).logprob is None
+
+
+def test_an_odd_logprob_or_count_does_not_lose_the_reply():
+    odd = completion("B2", logprobs=[1]) | {"usage": {"prompt_tokens": "n/a"}}
+    assert read_completion(odd, choice_prompt("", "", CEFR).request) == Reply("B2")
+    assert scored("B2", (None, None)).text == "B2"
 
 
 def test_unfinished_reasoning_is_no_answer():

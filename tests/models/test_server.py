@@ -10,11 +10,11 @@ import pytest
 from pydantic import BaseModel, Field
 
 from howhard.errors import HowhardError, InputError
-from howhard.models import Caller, Stage, choice_prompt, json_prompt, providers, text_prompt
+from howhard.models import Caller, Stage, choice_prompt, json_prompt, providers
 from howhard.models.routes import http
 from howhard.models.store import cache_folder
 from tests.fake_server import Answer, error, serving
-from tests.scripted import Scripted, completion
+from tests.scripted import Scripted, completion, text_prompt
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -299,3 +299,9 @@ def test_a_prompt_that_ollama_cut_short_gives_no_value(server):
 def test_an_address_works_as_people_paste_it(server, ending):
     ask(f"m@http://127.0.0.1:{server.server_port}{ending}")
     assert server.posted[0].path == "/v1/chat/completions"
+
+
+def test_a_key_echoed_in_a_reply_is_not_kept(monkeypatch):
+    monkeypatch.setenv("HOWHARD_API_KEY", "sk-0123456789abcdef")
+    with serving(lambda _: completion("You sent sk-0123456789abcdef.")) as server:
+        assert Caller().ask(server.model, [text_prompt("", "Hi")], "Asking") == ["You sent [key]."]

@@ -116,6 +116,14 @@ def test_refused_lists_stop_the_run_early_where_no_rating_is_asked_for():
     assert len(model.requests) == 17
 
 
+def test_options_that_would_do_nothing_are_refused():
+    with pytest.raises(howhard.InputError, match="--candidates needs --model"):
+        howhard.predict([item([9, 8])], candidates=5)
+    views = [{"answer": "Lyon", "views": 5}]
+    with pytest.raises(howhard.InputError, match="Debiasing needs candidates"):
+        howhard.predict([CAPITAL], model=Scripted(judge), candidates=0, popularity=views)
+
+
 def test_true_is_no_rating():
     model = Scripted(lambda _: {"difficulty": True})
     assert howhard.predict([CAPITAL], model=model, candidates=0).items["difficulty"][0] is None

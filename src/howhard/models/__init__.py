@@ -11,7 +11,6 @@ from howhard.models.prompts import (
     json_prompt,
     prompt_file,
     quote,
-    text_prompt,
 )
 from howhard.models.request import LanguageModel, ModelSpec, Reply, Request, model_name
 from howhard.models.stage import Stage
@@ -36,7 +35,6 @@ __all__ = [
     "plannable",
     "prompt_file",
     "quote",
-    "text_prompt",
 ]
 
 

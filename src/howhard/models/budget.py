@@ -39,8 +39,8 @@ class Budget:
             if self.affordable(calls) < calls:
                 batch = f", since the next batch takes {calls:,}" * (calls > 1)
                 raise HowhardError(
-                    f"Stopped at --max-calls {self._max_calls} with {self.usage.calls:,} made{batch}. "
-                    "Replies so far are cached: run again with a higher cap to go on. "
+                    f"Stopped at --max-calls {self._max_calls} with {self.usage.calls:,} made"
+                    f"{batch}. Replies so far are cached: run again with a higher cap to go on. "
                     "--dry-run shows how many calls are left."
                 )
             self.usage.calls += calls

@@ -65,11 +65,6 @@ class Sampling(TypedDict, total=False):
     sample: int
 
 
-def text_prompt(system: str, user: str, **sampling: Unpack[Sampling]) -> Prompt[str]:
-    """Ask for free text. An empty or cut-off reply is unusable."""
-    return Prompt(Request(system, user, **sampling), _read_text)
-
-
 def choice_prompt(
     system: str, user: str, choices: Sequence[str], **sampling: Unpack[Sampling]
 ) -> Prompt[Choice]:
@@ -134,12 +129,6 @@ def _json_object(text: str) -> str:
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _read_text(reply: Reply) -> str:
-    if reply.cut_off or not reply.text.strip():
-        raise ValueError("it is empty or cut off")
-    return reply.text.strip()
 
 
 def prompt_file(package: str | None, name: str, /, **values: object) -> str:

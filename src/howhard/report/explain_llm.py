@@ -76,10 +76,13 @@ def _labelling(summary: Row) -> str:
     again = search["consistency"]
     sentence = f"{summary['settings']['labeller']} made the labels, and no person checked them."
     if again["agreement"] is not None:
-        sentence += (
-            f" Asked again about {count(again['items'], 'item')}, it gave the same label "
-            f"{percent(again['agreement'])} of the time (kappa {number(again['kappa'])})."
-        )
+        sentence += f" Asked again about {count(again['items'], 'item')}, it gave the same label "
+        if again["kappa"] is None:
+            sentence += "again, but never varied its labels, so that shows little."
+        else:
+            sentence += (
+                f"{percent(again['agreement'])} of the time (kappa {number(again['kappa'])})."
+            )
     if again["kappa"] is not None and again["kappa"] < UNSTEADY:
         sentence += (
             " That is inconsistent, so the labels may not mean what the sentences say: try a "

@@ -2,7 +2,7 @@
 
 from howhard.methods.explain.explanation import Explanation, candidates_of
 from howhard.methods.explain.hypotheses import Category, Hypothesis, Threshold
-from howhard.methods.explain.llm import label_items, model_labeller
+from howhard.methods.explain.llm import label_items
 from howhard.methods.explain.llm.showing import parts as item_parts
 from howhard.methods.explain.llm.showing import show as show_item
 from howhard.methods.explain.output import items_of
@@ -20,6 +20,5 @@ __all__ = [
     "items_of",
     "label_by_rule",
     "label_items",
-    "model_labeller",
     "show_item",
 ]

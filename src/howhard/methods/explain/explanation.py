@@ -1,6 +1,6 @@
 """The fitted model: a weight for each selected hypothesis, which can be applied to new items."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -8,14 +8,10 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats
-from howhard.data.items import Items
 from howhard.data.runs import RunSource, open_run
 from howhard.methods.explain.hypotheses import Hypothesis
 from howhard.methods.explain.pools import Pools
-from howhard.methods.explain.rules import label_by_rule
 from howhard.stats.ridge import fit_ridge
-
-LabelFunction = Callable[[Sequence[Hypothesis], Items], Floats]
 
 
 @dataclass(frozen=True)
@@ -60,20 +56,6 @@ class Explanation:
         return cls(
             tuple(hypotheses), coefficients, float(rest.mean()), shares, pools.groups.name, offsets
         )
-
-    def label(self, items: Items, labeller: LabelFunction | None = None) -> Floats:
-        """Say which hypotheses hold, as a matrix of items by hypotheses: 1, 0 or NaN.
-
-        Parameters
-        ----------
-        labeller
-            Labels the hypotheses that have no rule. Without it they are not known.
-        """
-        labels = label_by_rule(self.hypotheses, items, self.language)
-        open_ = [column for column, each in enumerate(self.hypotheses) if each.rule is None]
-        if labeller and open_:
-            labels[:, open_] = labeller([self.hypotheses[column] for column in open_], items)
-        return labels
 
     def predict(
         self, labels: Floats, groups: Sequence[str | None] | pl.Series | None = None

@@ -23,6 +23,7 @@ from howhard.models.encoders import EncoderSpec, is_precomputed
 
 _A_RUN = "--from with a run of `howhard explain`"
 _A_RUN_WORTH_REUSING = "a run of `howhard explain`, or of `predict` that learnt or debiased"
+_CANDIDATES = "candidates: give --model with --candidates 2 or more, or a candidates column"
 _A_SOURCE = "--wikipedia-contact or --popularity"
 _SOMETHING_TO_GO_ON = f"--model, or {_A_RUN}, or items with a candidates or direct_rating column"
 
@@ -157,7 +158,8 @@ def predict(
         ("--encoder", encoder is not None, learns, _A_RUN),
         ("--uncertainty", uncertainty, judge, "--model"),
         ("--asking", asking != "listwise", judge, "--model"),
-        ("Debiasing", source, judged, "candidates: give --model, or a candidates column"),
+        ("--candidates", candidates != DEFAULT_CANDIDATES, judge, "--model"),
+        ("Debiasing", source, (judge and candidates) or brings_judgements(read), _CANDIDATES),
         ("--alpha", alpha is not None, source, _A_SOURCE),
         ("--from", run, learns or earlier.get("ran"), _A_RUN_WORTH_REUSING),
         ("Scoring as that run did", judged and old_source, same_source, f"{old_source} again"),

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from howhard.models.labels import find_label
@@ -67,19 +68,23 @@ def error_text(answer: Any) -> str:
 
 def read_completion(completion: Any, request: Request) -> Reply | Failure:
     """The reply in a decoded chat completion."""
-    try:
-        choice, usage = completion["choices"][0], completion.get("usage") or {}
-        message, finish = choice["message"], choice.get("finish_reason")
+    used, logprobs = [0, 0], []
+    # A paid reply is not lost for a count or a log-probability that has an odd form.
+    with suppress(*_MALFORMED):
+        usage = completion["usage"]
         used = [int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion")]
+    try:
+        choice = completion["choices"][0]
+        message, finish = choice["message"], choice.get("finish_reason")
         if message.get("refusal") or finish in ("content_filter", "refusal", "error"):
             return Failure("the model refused or broke off", False, *used)
         text = without_thoughts(_content(message))
-        tokens = (choice.get("logprobs") or {}).get("content")
-        logprobs = _logprobs(tokens, text, request) if tokens else []
-        logprob = min(math.fsum(logprobs), 0.0) if logprobs else None
-        return Reply(text, logprob, finish == "length", used[0], used[1], len(logprobs) or None)
     except _MALFORMED:
         return Failure("the server's answer is not a chat completion")
+    with suppress(*_MALFORMED):
+        logprobs = _logprobs(choice["logprobs"]["content"], text, request)
+    logprob = min(math.fsum(logprobs), 0.0) if logprobs else None
+    return Reply(text, logprob, finish == "length", used[0], used[1], len(logprobs) or None)
 
 
 def thought_too_long(completion: Any) -> bool:

@@ -99,7 +99,7 @@ class Connection:
                 f"Cannot reach {url}: {reason}. Check the address, and that the server is running."
             ) from None
         self._reached = True
-        answer = decoded(response.data)
+        answer = decoded(self._without_key(response.data))
         if response.status == 200 and isinstance(answer, dict) and not answer.get("error"):
             return answer
         raise self._fault(response, answer)
@@ -126,6 +126,11 @@ class Connection:
         if retry_after and retry_after > _LONGEST_RETRY_AFTER:
             return HowhardError(f"Run again in {retry_after / 60:,.0f} minutes. {said}")
         return Unavailable(said, retry_after, _RATE_LIMIT_PATIENCE if status == 429 else 1)
+
+    def _without_key(self, payload: bytes) -> bytes:
+        """A server that echoes the key in a reply must not put it in the cache or a report."""
+        key = (self._key or "").encode()
+        return payload.replace(key, b"[key]") if len(key) >= _SHORTEST_REAL_KEY else payload
 
     def _redacted(self, text: str) -> str:
         if self._key:

@@ -1,7 +1,7 @@
 """Hypotheses that need a language model: to propose them, or to tell where they hold."""
 
 from howhard.methods.explain.llm.drafting import Proposer
-from howhard.methods.explain.llm.labelling import Labeller, label_items, model_labeller
+from howhard.methods.explain.llm.labelling import Labeller, label_items
 from howhard.methods.explain.llm.own import Sentences
 from howhard.methods.explain.llm.settings import LABELS_PER_CALL, Mix, Search, Strength
 from howhard.methods.explain.llm.setup import model_source
@@ -17,6 +17,5 @@ __all__ = [
     "Sentences",
     "Strength",
     "label_items",
-    "model_labeller",
     "model_source",
 ]

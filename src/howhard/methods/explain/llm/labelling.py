@@ -12,8 +12,6 @@ from pydantic import BaseModel, Field, SkipValidation, create_model
 
 from howhard.arrays import Floats
 from howhard.data.items import Items
-from howhard.methods.explain.explanation import LabelFunction
-from howhard.methods.explain.hypotheses import Hypothesis
 from howhard.methods.explain.llm.settings import LABELS_PER_CALL, MAX_PER_CALL, check_range
 from howhard.methods.explain.llm.showing import show
 from howhard.models import Caller, ModelSpec, Prompt, Reply, json_prompt, prompt_file, quote
@@ -109,15 +107,6 @@ def label_items(
     gave no usable reply.
     """
     return Labeller(model, caller, per_call).fill(Sheet(items, sentences))[0]
-
-
-def model_labeller(model: ModelSpec, caller: Caller) -> LabelFunction:
-    """The labeller that `Explanation.label` takes, for hypotheses that code cannot check."""
-
-    def label(hypotheses: Sequence[Hypothesis], items: Items) -> Floats:
-        return label_items(items, [each.sentence for each in hypotheses], model, caller)
-
-    return label
 
 
 def labelling_prompts(
