@@ -1,17 +1,12 @@
 """What an audit found, in sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from howhard.data.runs import Run
-from howhard.report.wording import count, estimate, listing, number, percent
+from howhard.report.wording import Row, count, estimate, listing, number, percent
 
 _FEW_RATINGS = 50
 _FEW_HUMAN = 20
-
-Figures = Mapping[str, Any]
 
 
 def findings(run: Run) -> list[str]:
@@ -81,7 +76,7 @@ def _cautions(run: Run) -> list[str]:
     return sentences
 
 
-def _judges(judges: list[Figures]) -> list[str]:
+def _judges(judges: list[Row]) -> list[str]:
     if len(judges) == 1:
         return _review(judges[0]) if judges[0]["n_reviewed"] else []
     ordered = sorted(judges, key=lambda judge: judge["consistency"])
@@ -97,7 +92,7 @@ def _judges(judges: list[Figures]) -> list[str]:
     return sentences
 
 
-def _review(judge: Figures) -> list[str]:
+def _review(judge: Row) -> list[str]:
     sentences = [
         f"The reviewer differs from the judge on {judge['n_reviewed_differ']:,} of the "
         f"{judge['n_reviewed']:,} they rated."
@@ -148,7 +143,7 @@ def _sample_cautions(run: Run) -> list[str]:
     return sentences
 
 
-def _evaluation(summary: Figures) -> list[str]:
+def _evaluation(summary: Row) -> list[str]:
     methods, column = summary["evaluation"]["methods"], summary["settings"]["against"]
     (name, own), *_ = methods.items()
     mean = ", as a mean over judges" if len(summary.get("judges", ())) > 1 else ""

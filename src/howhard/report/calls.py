@@ -1,12 +1,9 @@
 """Model calls in sentences: what a run used, and what a dry run would need."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from howhard.report.wording import count
+from howhard.report.wording import Row, count
 
 
-def usage(used: Mapping[str, Any] | None) -> list[str]:
+def usage(used: Row | None) -> list[str]:
     """What the run's model calls came to."""
     if not used or not (used["calls"] or used["cached"]):
         return []
@@ -21,7 +18,7 @@ def usage(used: Mapping[str, Any] | None) -> list[str]:
     return [sentence]
 
 
-def plan(needed: Mapping[str, Any]) -> list[str]:
+def plan(needed: Row) -> list[str]:
     """What the command would need."""
     if not needed["stages"]:
         return ["Dry run: no model call is needed."]
@@ -35,7 +32,7 @@ def plan(needed: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _cost(needed: Mapping[str, Any]) -> str:
+def _cost(needed: Row) -> str:
     return (
         f"{count(needed['calls'], 'call')}, about {needed['input_tokens']:,} tokens in and at most "
         f"{needed['max_output_tokens']:,} out, {count(needed['batch_rounds'], 'batch round')}"

@@ -6,7 +6,7 @@ import polars as pl
 
 from howhard.data.runs import Run
 from howhard.report import charts
-from howhard.report.edit_findings import Row, evidence, findings, points, points_between, rows
+from howhard.report.edit_findings import evidence, findings, points, points_between, rows
 from howhard.report.parts import (
     Block,
     Bullets,
@@ -19,7 +19,7 @@ from howhard.report.parts import (
     Table,
     Text,
 )
-from howhard.report.wording import count, excerpt, interval, number, percent
+from howhard.report.wording import Row, count, excerpt, interval, number, percent
 
 __all__ = ["findings", "page"]
 

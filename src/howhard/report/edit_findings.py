@@ -1,13 +1,10 @@
 """The sentences that open the report of `edit`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from howhard.data.runs import Run
 from howhard.report.ask import missing_replies
-from howhard.report.wording import UNKNOWN, count, interval, listing, number, percent
-
-Row = Mapping[str, Any]
+from howhard.report.wording import UNKNOWN, Row, count, interval, listing, number, percent
 
 _LEADING = 5
 _NEARLY_ALL = 0.95

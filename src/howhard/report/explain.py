@@ -6,7 +6,15 @@ import polars as pl
 
 from howhard.data.runs import Run
 from howhard.report import charts, explain_llm
-from howhard.report.explain_findings import Row, effect_name, findings, is_confirmed, selected
+from howhard.report.explain_findings import findings
+from howhard.report.hypotheses import (
+    candidate_count,
+    effect_name,
+    is_confirmed,
+    selected,
+    those_that_hold,
+)
+from howhard.report.measure_findings import IRT_NAMES
 from howhard.report.parts import (
     Block,
     Bullets,
@@ -22,12 +30,13 @@ from howhard.report.parts import (
     Text,
 )
 from howhard.report.scale import items_against_models
-from howhard.report.wording import count, estimate, interval, number, passage, percent
+from howhard.report.wording import Row, count, estimate, interval, number, passage, percent
 
 __all__ = ["findings", "page"]
 
 _EXAMPLES = 2
 _OPEN_CARDS = 3
+_WITH_GROUP = ("r2_model", "r2_columns", "r2_builtin")
 _SOURCES = {"builtin": "Built in", "model": "Proposed by a model", "user": "Your own"}
 
 
@@ -50,7 +59,7 @@ def page(run: Run) -> Page:
 
 def _figures(summary: Row) -> list[Figure]:
     group = summary["settings"]["group"]
-    tried = sum(source["candidates"] for source in summary["sources"].values())
+    tried = candidate_count(summary)
     name, label = ("gain_over_group", f"R² beyond {group}") if group else ("r2", "Test-pool R²")
     figures = [Figure("Hypotheses", str(summary["n_selected"]), f"of {count(tried, 'candidate')}")]
     if summary["n_selected"]:
@@ -154,7 +163,7 @@ def _fit(run: Run) -> list[Block]:
     rows = [
         {
             "Predictor": label + (f", with {group}" if group and name in _WITH_GROUP else ""),
-            "Test-pool R²": estimate(summary, name).replace("95% interval ", ""),
+            "Test-pool R²": estimate(summary, name, brief=True),
             "Selected hypotheses add": _gain(summary, name),
         }
         for name, label in names.items()
@@ -185,14 +194,11 @@ def _fit(run: Run) -> list[Block]:
     return blocks
 
 
-_WITH_GROUP = ("r2_model", "r2_columns", "r2_builtin")
-
-
 def _gain(summary: Row, name: str) -> str:
     gain = name.replace("r2_", "gain_over_")
     if gain == name or gain not in summary:
         return ""
-    return estimate(summary, gain).replace("95% interval ", "")
+    return estimate(summary, gain, brief=True)
 
 
 def _scale(run: Run) -> list[Block]:
@@ -211,12 +217,7 @@ def _items(run: Run) -> ItemTable:
     shown = ["item_id", columns["text"], columns["group"], "difficulty", "predicted", "pool"]
     frame = run.items
     if rows := selected(run):
-        labels = run.tables["labels"]
-        holding = [
-            labels[row["hypothesis"]].replace_strict({1: str(rank)}, default=None)
-            for rank, row in enumerate(rows, 1)
-        ]
-        numbers = pl.select(pl.concat_str(holding, separator=", ", ignore_nulls=True)).to_series()
+        numbers = those_that_hold(run, [row["hypothesis"] for row in rows])
         frame = frame.with_columns(numbers.alias("hypotheses that hold"))
     return ItemTable(frame, list(dict.fromkeys(filter(None, shown))), sort_by="difficulty")
 
@@ -261,7 +262,7 @@ def _method(summary: Row) -> Sequence[Block]:
         "“What Makes Something Hard(er)?”, arXiv:2610.01627.",
     ]
     if "measure" in summary:
-        model = "2PL" if summary["measure"]["settings"]["irt"] == "2pl" else "Rasch"
+        model = IRT_NAMES[summary["measure"]["settings"]["irt"]]
         steps.insert(
             0,
             f"Difficulty comes from a {model} model. It says how hard items are for these models, "

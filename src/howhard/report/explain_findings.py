@@ -1,13 +1,11 @@
 """The sentences that open the report of `explain`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from howhard.data.runs import Run
 from howhard.report import explain_llm, measure_findings
-from howhard.report.wording import count, estimate, excerpt, interval, number, percent
-
-Row = Mapping[str, Any]
+from howhard.report.hypotheses import candidate_count, effect_name, is_confirmed, selected
+from howhard.report.wording import Row, count, estimate, excerpt, interval, number, percent
 
 LITTLE = 0.05
 """An R², or a gain over the groups, below this is called little or nothing."""
@@ -26,25 +24,8 @@ def findings(run: Run) -> list[str]:
     return [*sentences, *explain_llm.findings(run), *_limits(summary, chosen), _coverage(run)]
 
 
-def selected(run: Run) -> list[dict[str, Any]]:
-    """The rows of the selected hypotheses, most important first."""
-    return run.tables["hypotheses"].filter("selected").to_dicts()
-
-
-def effect_name(summary: Row) -> str:
-    """The column of the effect to lead with: within groups, where there are any."""
-    return "within_d" if summary["settings"]["group"] else "cohens_d"
-
-
-def is_confirmed(row: Row, summary: Row) -> bool:
-    """Whether the test pool's interval lies wholly on the side that the coefficient predicts."""
-    name = effect_name(summary)
-    bound = row[f"{name}_low"] if row["coefficient"] > 0 else row[f"{name}_high"]
-    return row["effect_pool"] == "test" and bound is not None and bound * row["coefficient"] > 0
-
-
 def _nothing(summary: Row) -> str:
-    tried = sum(source["candidates"] for source in summary["sources"].values())
+    tried = candidate_count(summary)
     group = summary["settings"]["group"]
     return (
         f"Nothing found: no hypothesis was selected. Of {count(tried, 'candidate')}, none reliably "
@@ -149,7 +130,7 @@ def _coverage(run: Run) -> str:
     summary = run.summary
     measured = count(summary["n_measured"], "item")
     if "measure" in summary:
-        models = count(summary["measure"]["measured_models"], "model")
+        models = count(summary["measure"]["n_measured_models"], "model")
         sentence = f"The difficulty of {measured} was measured from the responses of {models}."
     else:
         column = summary["settings"]["difficulty"]

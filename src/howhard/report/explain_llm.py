@@ -1,16 +1,12 @@
 """What a language model and the rival predictors add to the report of `explain`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from howhard.data.runs import Run
 from howhard.report import charts
+from howhard.report.hypotheses import effect_name, those_that_hold
 from howhard.report.parts import Block, Bullets, ItemTable, Section, Table, Text
-from howhard.report.wording import count, estimate, interval, listing, number, percent
-
-Row = Mapping[str, Any]
+from howhard.report.wording import Row, count, estimate, listing, number, percent
 
 UNSTEADY = 0.6
 """A labeller whose kappa with itself is below this is called inconsistent."""
@@ -107,10 +103,6 @@ def _rival(name: str, row: Row) -> str:
     return f"{_RIVALS[name]} ({row['model']})"
 
 
-def _with_interval(row: Row, name: str) -> str:
-    return f"{number(row[name])} ({interval(row, name)})"
-
-
 def _comparison(summary: Row) -> list[Block]:
     rivals = {}
     for name, row in summary["comparison"].items():
@@ -135,7 +127,8 @@ def _comparison(summary: Row) -> list[Block]:
         "hypotheses_lead": "Alone, they lead it by",
     }
     rows = [
-        {"Predictor": label} | {title: _with_interval(row, key) for key, title in headings.items()}
+        {"Predictor": label}
+        | {title: estimate(row, key, brief=True) for key, title in headings.items()}
         for label, row in rivals.items()
     ]
     caption = "Differences are paired, so their intervals are the ones to judge a gap by."
@@ -145,7 +138,7 @@ def _comparison(summary: Row) -> list[Block]:
 def _labelled(run: Run) -> pl.DataFrame:
     """The hypotheses that a model labelled. `d` is within groups, where there are any."""
     by_model = (pl.col("source") != "builtin") & (pl.col("about") != "metadata")
-    effect = "within_d" if run.summary["settings"]["group"] else "cohens_d"
+    effect = effect_name(run.summary)
     return run.tables["hypotheses"].filter(by_model).with_columns(d=effect, d_low=f"{effect}_low")
 
 
@@ -166,15 +159,11 @@ def _flagged(run: Run) -> list[Block]:
     sentences = list(dict.fromkeys([*_on_keys(run)["hypothesis"], *_leads(run)["hypothesis"]]))
     if not sentences:
         return []
-    labels, columns = run.tables["labels"], run.summary["columns"]
-    holding = [
-        labels[sentence].replace_strict({1: str(place)}, default=None)
-        for place, sentence in enumerate(sentences, start=1)
-    ]
+    columns = run.summary["columns"]
     shown = list(dict.fromkeys(["item_id", columns["text"], "difficulty"]))
     frame = run.items.select(
         *dict.fromkeys(filter(None, [*shown, columns["answer"]])),
-        pl.concat_str(holding, separator=", ", ignore_nulls=True).alias("sentences that hold"),
+        those_that_hold(run, sentences).alias("sentences that hold"),
     ).filter(pl.col("sentences that hold") != "")
     return [
         Text(

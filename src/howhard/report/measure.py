@@ -6,7 +6,7 @@ import polars as pl
 from howhard.data.runs import Run
 from howhard.report import charts
 from howhard.report import measure_findings as said
-from howhard.report.measure_findings import Summary, findings
+from howhard.report.measure_findings import findings
 from howhard.report.parts import (
     Block,
     Bullets,
@@ -20,7 +20,7 @@ from howhard.report.parts import (
     Text,
 )
 from howhard.report.scale import items_against_models
-from howhard.report.wording import count, excerpt, listing, number, percent
+from howhard.report.wording import Row, count, excerpt, listing, number, percent
 
 __all__ = ["findings", "page"]
 
@@ -56,11 +56,11 @@ def page(run: Run) -> Page:
     )
 
 
-def _figures(summary: Summary) -> list[Figure]:
-    models, effective = summary["measured_models"], summary["effective_models"]
+def _figures(summary: Row) -> list[Figure]:
+    models, effective = summary["n_measured_models"], summary["effective_models"]
     error = f"typical standard error {number(summary['median_difficulty_se'])}"
     figures = [
-        Figure("Items measured", f"{summary['measured_items']:,}", error),
+        Figure("Items measured", f"{summary['n_measured']:,}", error),
         Figure("Models", f"{models:,}", f"{effective:,} effective" if effective < models else ""),
     ]
     if chance := summary["chance"]:
@@ -93,7 +93,7 @@ def _keys(run: Run) -> list[Block]:
     return blocks
 
 
-def _card(summary: Summary, item: Summary) -> Card:
+def _card(summary: Row, item: Row) -> Card:
     columns = summary["columns"]
     text, answer = item[columns["text"]], item.get(columns["answer"])
     quoted = {"Question": [text, *(item[name] for name in columns["choices"])], "Key": [answer]}
@@ -175,7 +175,7 @@ def _models(run: Run) -> list[Block]:
     return [chart, *([Bullets(pool)] if pool else []), table]
 
 
-def _pool(summary: Summary) -> list[str]:
+def _pool(summary: Row) -> list[str]:
     points = []
     if summary["chance"]["assumed"] if summary["chance"] else not summary["columns"]["text"]:
         points.append(
@@ -229,11 +229,11 @@ def _items(run: Run) -> ItemTable:
     return ItemTable(run.items, shown, sort_by="difficulty")
 
 
-def _names(summary: Summary) -> list[str]:
+def _names(summary: Row) -> list[str]:
     return list(dict.fromkeys(filter(None, ["item_id", summary["columns"]["text"]])))
 
 
-def _method(summary: Summary) -> list[Block]:
+def _method(summary: Row) -> list[Block]:
     settings, read = summary["settings"], summary["responses"]
     gap = "ability − difficulty"
     log_odds = f"discrimination × ({gap})" if settings["irt"] == "2pl" else gap

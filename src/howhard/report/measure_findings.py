@@ -1,14 +1,10 @@
 """What a run of `measure` found, in sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from howhard.data.runs import Run
-from howhard.report.wording import count, excerpt, listing, number, percent
+from howhard.report.wording import Row, count, excerpt, listing, number, percent
 
-Summary = Mapping[str, Any]
 IRT_NAMES = {"rasch": "Rasch", "2pl": "2PL"}
 _NAMED, _FEW_MODELS = 3, 5
 _MANY_NEGATIVE, _WEAK_RELIABILITY = 0.2, 0.5
@@ -48,13 +44,13 @@ def suspects(run: Run) -> pl.DataFrame:
     return run.items.filter(has_flag("suspect_key")).sort("suspicion_rank")
 
 
-def chance(summary: Summary) -> str | None:
+def chance(summary: Row) -> str | None:
     """How many models beat guessing, where its chance is known or the scores suggest it."""
     if not (figures := summary["chance"]):
         return None
     above, rest = figures["models_above"], figures["models_at_chance"]
     level = percent(figures["level"])
-    if partly := figures["items"] < summary["measured_items"]:
+    if partly := figures["items"] < summary["n_measured"]:
         level += f" on the {count(figures['items'], 'item')} with options"
     beat = f"{above:,} {'beats' if above == 1 else 'beat'} chance ({level})"
     if not rest:
@@ -127,12 +123,12 @@ def keys(run: Run) -> str | None:
     )
 
 
-def enough_models(summary: Summary) -> str | None:
+def enough_models(summary: Row) -> str | None:
     """Whether the difficulties are reliable, and how many more models would make them so."""
     if summary["settings"]["anchor"]:
         return None
     if not summary["models_disagree"]:
-        cause = "With one model" if summary["measured_models"] == 1 else "As all models agree"
+        cause = "With one model" if summary["n_measured_models"] == 1 else "As all models agree"
         return (
             f"{cause}, the difficulties say only which items were right and which wrong. "
             "Measure five or more models that differ, or give --anchor."
@@ -152,7 +148,7 @@ def enough_models(summary: Summary) -> str | None:
         )
     else:
         sentence = f"There are enough models: {level}."
-    if (effective := summary["effective_models"]) < summary["measured_models"]:
+    if (effective := summary["effective_models"]) < summary["n_measured_models"]:
         if repeats := summary["duplicates"]:
             sentence += f" The pool holds {count(repeats, 'exact duplicate')}."
             if lucky := repeats - summary["copies"]:
@@ -161,23 +157,23 @@ def enough_models(summary: Summary) -> str | None:
     return sentence
 
 
-def short_form(summary: Summary) -> str | None:
+def short_form(summary: Row) -> str | None:
     """What a short form of the benchmark would keep."""
     form = summary["short_form"]
-    if not (summary["models_differ"] and 1 < form["items"] < summary["measured_items"]):
+    if not (summary["models_differ"] and 1 < form["items"] < summary["n_measured"]):
         return None
     return (
         f"A short form of {count(form['items'], 'item')} (short_form.csv) should measure ability "
         f"with a reliability of {reliability(form['reliability'])}, against "
-        f"{reliability(form['reliability_of_all'])} for all {summary['measured_items']:,}."
+        f"{reliability(form['reliability_of_all'])} for all {summary['n_measured']:,}."
     )
 
 
 def _scale(run: Run) -> str:
     summary, settings = run.summary, run.summary["settings"]
-    models = count(summary["measured_models"], "model")
+    models = count(summary["n_measured_models"], "model")
     if settings["anchor"]:
-        new = summary["measured_items"] - summary["anchored_items"]
+        new = summary["n_measured"] - summary["anchored_items"]
         return (
             f"Placed {models} on the scale of {settings['anchor']}, by "
             f"{count(summary['anchored_items'], 'item')} whose parameters were held fixed."
@@ -186,13 +182,13 @@ def _scale(run: Run) -> str:
     low, high = number(difficulty[0]), number(difficulty[-1])
     span = f"is {low}" if low == high else f"runs from {low} to {high}"
     return (
-        f"Measured {count(summary['measured_items'], 'item')} from the responses of {models} "
+        f"Measured {count(summary['n_measured'], 'item')} from the responses of {models} "
         f"({IRT_NAMES[settings['irt']]}). Difficulty {span} {summary['units']['difficulty']}, "
         f"with a typical standard error of {number(summary['median_difficulty_se'])}."
     )
 
 
-def _gaps(summary: Summary) -> str | None:
+def _gaps(summary: Row) -> str | None:
     sentences = []
     if missing := summary["responses"]["missing"]:
         sentences.append(f"Missing, not wrong: {count(missing, 'response')}.")
@@ -208,10 +204,10 @@ def _gaps(summary: Summary) -> str | None:
     return " ".join(sentences)
 
 
-def _slopes(summary: Summary) -> str | None:
+def _slopes(summary: Row) -> str | None:
     if not (slopes := summary["discrimination"]):
         return None
-    if slopes["negative"] > _MANY_NEGATIVE * summary["measured_items"]:
+    if slopes["negative"] > _MANY_NEGATIVE * summary["n_measured"]:
         return (
             f"The 2PL gives {count(slopes['negative'], 'item')} a negative discrimination, so its "
             "ability follows something other than skill, such as a habit of guessing. "
@@ -231,7 +227,7 @@ def _slopes(summary: Summary) -> str | None:
 
 
 def _little_use(run: Run) -> str | None:
-    if not run.summary["models_differ"] or run.summary["measured_models"] < _FEW_MODELS:
+    if not run.summary["models_differ"] or run.summary["n_measured_models"] < _FEW_MODELS:
         return None
     easy = has_flag("all_right", "saturated")
     hard = has_flag("all_wrong", "nearly_all_wrong")

@@ -1,8 +1,5 @@
 """The report of `predict`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -25,7 +22,7 @@ from howhard.report.parts import (
     Text,
 )
 from howhard.report.predict_findings import basis_in_words, findings, score_name
-from howhard.report.wording import estimate, excerpt, interval, number
+from howhard.report.wording import Row, estimate, excerpt, interval, number
 
 __all__ = ["findings", "page"]
 
@@ -91,7 +88,7 @@ def _extremes(run: Run, order: Ints) -> list[Block]:
     return cards
 
 
-def _card(run: Run, row: Mapping[str, Any], tone: str, *, folded: bool) -> Card:
+def _card(run: Run, row: Row, tone: str, *, folded: bool) -> Card:
     ours = {name: row[name] for name in run.summary["columns"]["results"]}
     answer = row.get(run.summary["columns"]["answer"])
     lines = {
@@ -126,7 +123,7 @@ def _spread(run: Run, scored: pl.DataFrame) -> list[Block]:
     return [chart, caution]
 
 
-def _learning(learnt: Mapping[str, Any] | None) -> list[Block]:
+def _learning(learnt: Row | None) -> list[Block]:
     if not learnt:
         return []
     rows = [

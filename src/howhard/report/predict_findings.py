@@ -1,12 +1,9 @@
 """What a run of `predict` found, in sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from howhard.data.runs import Run
-from howhard.report.wording import count, estimate, excerpt, listing, number, percent
+from howhard.report.wording import Row, count, estimate, excerpt, listing, number, percent
 
 SCORE_NAMES = {
     "difficulty": "Predicted difficulty",
@@ -97,7 +94,7 @@ def _predictions(run: Run) -> list[str]:
     ]
 
 
-def _learning(summary: Mapping[str, Any]) -> list[str]:
+def _learning(summary: Row) -> list[str]:
     learnt, sentences = summary["learnt"], []
     for fit in learnt["fits"][:3]:
         whose = f" (for {count(fit['n_items'], 'question')})" * (len(learnt["fits"]) > 1)
@@ -125,7 +122,7 @@ def _learning(summary: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
-def _debiasing(debiasing: Mapping[str, Any]) -> str:
+def _debiasing(debiasing: Row) -> str:
     if not debiasing["ran"]:
         return "Popularity debiasing did not run: it needs --wikipedia-contact or --popularity."
     answers = debiasing["answers"]
@@ -135,7 +132,7 @@ def _debiasing(debiasing: Mapping[str, Any]) -> str:
     )
 
 
-def _evaluation(evaluation: Mapping[str, Any]) -> list[str]:
+def _evaluation(evaluation: Row) -> list[str]:
     against = (
         f"Against the accuracy of {count(evaluation['n_models'], 'model')} on "
         f"{count(evaluation['n_items'], 'question')}"

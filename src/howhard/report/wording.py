@@ -4,6 +4,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+Row = Mapping[str, Any]
+"""Figures by name: a summary, a part of one, or a row of a table."""
+
 UNKNOWN = "n/a"
 
 
@@ -22,18 +25,21 @@ def count(amount: int, noun: str, plural: str | None = None) -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
-def interval(figures: Mapping[str, Any], name: str, *, share: bool = False) -> str:
+def interval(figures: Row, name: str, *, share: bool = False) -> str:
     """Such as "0.21 to 0.40", from the keys `name_low` and `name_high` of a summary or row."""
     low, high = figures.get(f"{name}_low"), figures.get(f"{name}_high")
     show = percent if share else number
     return UNKNOWN if low is None or high is None else f"{show(low)} to {show(high)}"
 
 
-def estimate(figures: Mapping[str, Any], name: str, *, share: bool = False) -> str:
-    """Such as "0.31 (95% interval 0.21 to 0.40)", or the value alone where there is no interval."""
+def estimate(figures: Row, name: str, *, share: bool = False, brief: bool = False) -> str:
+    """Such as "0.31 (95% interval 0.21 to 0.40)", or the value alone where there is no interval.
+
+    `brief` leaves out the words "95% interval", for a table whose caption has them.
+    """
     value = (percent if share else number)(figures.get(name))
     bounds = interval(figures, name, share=share)
-    return value if bounds == UNKNOWN else f"{value} (95% interval {bounds})"
+    return value if bounds == UNKNOWN else f"{value} ({'' if brief else '95% interval '}{bounds})"
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:

@@ -128,10 +128,10 @@ class Measurement:
         accuracy = placement.counts.model_correct / placement.counts.model_attempts
         ability, unit = placement.ability, self.calibration.ability_sd
         return {
-            "models": self.counts.shape[0],
-            "items": len(self.responses.items),
-            "measured_models": placement.models.size,
-            "measured_items": placement.items.size,
+            "n_models": self.counts.shape[0],
+            "n_items": len(self.responses.items),
+            "n_measured_models": placement.models.size,
+            "n_measured": placement.items.size,
             "linked_groups": self._group_count,
             "loglik": placement.loglik,
             "converged": placement.converged,

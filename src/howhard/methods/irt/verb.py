@@ -169,10 +169,12 @@ def _input_columns(items: Items, output: pl.DataFrame) -> dict[str, Any]:
 
 
 def _notices(summary: Mapping[str, Any]) -> list[str]:
-    models = summary["models"] - summary["measured_models"]
+    models = summary["n_models"] - summary["n_measured_models"]
     if not models:
         return []
-    left = f"{models:,} of {summary['models']:,} models and {summary['flags']['unlinked']:,} items"
+    left = (
+        f"{models:,} of {summary['n_models']:,} models and {summary['flags']['unlinked']:,} items"
+    )
     if summary["settings"]["anchor"]:
         return [f"Left unmeasured: {left}. Those models answered none of the anchor's items."]
     return [
