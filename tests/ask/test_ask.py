@@ -134,3 +134,10 @@ def test_a_solver_that_is_mostly_cut_off_is_told_of_max_tokens():
     items = [{"question": f"{n} + 2?", "answer": "4"} for n in range(30)]
     with pytest.raises(howhard.HowhardError, match=r"cut off.*Raise --max-tokens"):
         howhard.ask(items, solver=Scripted(lambda _: howhard.Reply("First we", cut_off=True)))
+
+
+def test_the_report_shows_the_question_and_not_a_column_named_like_its_clash():
+    items = pl.DataFrame({"n": ["What is 1 + 1?"], "input_n": ["other"], "answer": ["2"]})
+    solver = Scripted(lambda request: "2")
+    run = howhard.ask(items, solver=solver, text_column="n")
+    assert run.items[run.summary["columns"]["text"]].to_list() == ["What is 1 + 1?"]

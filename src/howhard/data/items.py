@@ -1,8 +1,8 @@
 """Items: the questions or texts whose difficulty is asked about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -108,6 +108,12 @@ class Items:
         frame, repeats = beside_input(frame.fill_nan(None), self.table.frame)
         return frame.drop(repeats)
 
+    def columns_in(self, output: pl.DataFrame) -> dict[str, Any]:
+        """Return what an `output` calls the input's columns of texts, answers and choices."""
+        renamed, parts = partial(name_in_output, self.table, output.columns), self.columns
+        choices = list(map(renamed, parts.choices))
+        return {"text": renamed(parts.text), "answer": renamed(parts.answer), "choices": choices}
+
     def count_readings(self) -> dict[str, int]:
         """Return how many answers fit each way of naming an option."""
         return count_readings(self.answers, self.options)
@@ -127,13 +133,26 @@ def beside_input(results: pl.DataFrame, given: pl.DataFrame) -> tuple[pl.DataFra
     for cells in given:
         name = cells.name
         if (twin := ours.get(name.casefold())) is not None:
-            while name.casefold() in taken:
-                name = f"input_{name}"
+            name = _prefixed(name, taken)
             taken.add(name.casefold())
             if twin.dtype == pl.String and as_text(twin).equals(as_text(cells)):
                 repeats.append(name)
         kept.append(cells.alias(name))
     return results.hstack(kept), repeats
+
+
+def name_in_output(given: Table, output: Container[str], name: str | None) -> str | None:
+    """Return what `beside_input` called one of a table's columns, given the output's."""
+    if name is None:
+        return None
+    prefixed = _prefixed(name, {each.casefold() for each in given.frame.columns})
+    return prefixed if prefixed in output else name
+
+
+def _prefixed(name: str, taken: Container[str]) -> str:
+    while name.casefold() in taken:
+        name = f"input_{name}"
+    return name
 
 
 def read_items(

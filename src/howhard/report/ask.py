@@ -70,7 +70,7 @@ def page(run: Run) -> Page:
 
 def _text_column(run: Run) -> str:
     name: str = run.summary["columns"]["text"]
-    return next(n for n in (f"input_{name}", name, "item_id") if n in run.items.columns)
+    return name if name in run.schema else "item_id"
 
 
 def _solvers(models: pl.DataFrame) -> list[Block]:

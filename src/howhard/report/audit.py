@@ -42,12 +42,6 @@ def page(run: Run) -> Page:
     return Page("Ratings to check", _figures(run), sections)
 
 
-def _column(run: Run, setting: str) -> str | None:
-    """An input column's name in the items, where a clash has given it a prefix."""
-    name: str | None = run.summary["settings"][setting]
-    return name if name is None or name in run.schema else f"input_{name}"
-
-
 def _figures(run: Run) -> list[Figure]:
     summary, judges = run.summary, run.tables["judges"]
     rated = f"{summary['n_rows'] - summary['n_missing']:,}"
@@ -191,7 +185,7 @@ def _flagged(run: Run) -> list[Block]:
 
 
 def _card(run: Run, row: dict[str, object], position: int) -> Card:
-    judge, text = (row.get(_column(run, name) or "", "") for name in ("judge", "text_column"))
+    judge, text = (row.get(run.summary["columns"][part], "") for part in ("judge", "text"))
     judge, text = str(judge).strip(), str(text or f"Item {row['item_id']}")
     others = run.tables["similar"].filter(
         pl.col("item_id") == row["item_id"], pl.col("judge").fill_null("") == judge
@@ -242,7 +236,7 @@ def _levels(run: Run) -> Block:
 
 
 def _all(run: Run) -> list[Block]:
-    named = [name for name in (_column(run, "judge"), _column(run, "text_column")) if name]
+    named = [name for part in ("judge", "text") if (name := run.summary["columns"][part])]
     corrected = ["suggested"] * run.summary["calibrated"]
     columns = ["rank", "item_id", *named, "rating", *corrected, "leans", "risk"]
     frame, note = leading(run, order_by(run, "rank"), "riskiest")

@@ -64,6 +64,13 @@ def ask(
         accuracy=correct.mean(), n=correct.count().cast(pl.Int64)
     )
     kinds = [_KINDS[type(question.key)] for question in questions]
+    results = {
+        "accuracy": by_item["accuracy"],
+        "n": by_item["n"],
+        "graded_as": kinds,
+        "reference_used": [question.reference for question in questions],
+    }
+    output = read.output(results)
     summary = {
         "settings": {**panel.settings, "max_tokens": max_tokens, "seed": seed},
         "units": {"accuracy": "share of graded replies that are right"},
@@ -73,19 +80,13 @@ def ask(
         "verdicts": answers.verdicts,
         "judged": responses["judged"].sum(),
         "graded_as": Counter(kinds),
-        "columns": {"text": read.columns.text},
+        "columns": read.columns_in(output),
         "usage": caller.usage(),
     }
     if responses["correct"].count() == 0:
         summary["unfinished"] = "No reply could be graded. See responses.csv, or try another model."
-    results = {
-        "accuracy": by_item["accuracy"],
-        "n": by_item["n"],
-        "graded_as": kinds,
-        "reference_used": [question.reference for question in questions],
-    }
     tables = {"responses": responses, "models": _by_solver(responses)}
-    return Run("ask", read.output(results), summary, tables)
+    return Run("ask", output, summary, tables)
 
 
 def _by_solver(responses: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, workers_for
+from howhard.data.items import name_in_output
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
 from howhard.errors import InputError, MissingExtraError
@@ -185,7 +186,12 @@ def audit(
         }
         run = _run(study, judges, settings, riskiest, random)
     about = {} if corpus is None else {"corpus": corpus.summary, "notices": corpus.notices}
-    run = replace(run, summary={**run.summary, "scale_declared": bool(scale), **about})
+    columns = {
+        "text": name_in_output(table, run.schema, read.columns.text),
+        "judge": name_in_output(table, run.schema, judge and table.column(judge)),
+    }
+    summary = {**run.summary, "columns": columns, "scale_declared": bool(scale), **about}
+    run = replace(run, summary=summary)
     return _evaluated(run, study, judges, against) if against and isinstance(study, Study) else run
 
 

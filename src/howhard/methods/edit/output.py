@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from howhard.data.items import beside_input
 from howhard.data.runs import Run
 from howhard.methods.edit.attempts import Attempt, Draft, drafts_frame
 from howhard.methods.edit.claims import Claim
@@ -51,9 +52,8 @@ def as_run(
     attempts = _attempts(experiment)
     items = attempts.filter(kind="edit", verdict="accepted").select(*_ITEM, *_ABOUT_IT)
     if group:
-        groups = experiment.originals.items.table.frame[group]
-        name = f"input_{group}" if group.casefold() in items.columns else group
-        items = items.with_columns(groups[experiment.trials.source].alias(name))
+        groups = experiment.originals.items.table.frame[group][experiment.trials.source]
+        items, _ = beside_input(items, groups.to_frame())
     scopes = [None, *skipped]
     tables = {
         "edits": attempts,

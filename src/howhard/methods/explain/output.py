@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from howhard.data.items import Items, read_items
+from howhard.data.items import Items, name_in_output, read_items
 from howhard.data.runs import Run
 from howhard.data.tables import ReadOptions
 from howhard.methods.explain import evaluation, selection
@@ -45,7 +45,7 @@ def as_run(target: Target, study: Study, settings: Mapping[str, Any]) -> Run:
         **target.tables,
     }
     model = explanation.to_json() | {"unselected": [asdict(each.hypothesis) for each in others]}
-    summary = _summary(target, study, settings, list(results))
+    summary = _summary(target, study, settings, items)
     return Run("explain", items, summary, tables, {"model": model, **target.documents})
 
 
@@ -62,12 +62,9 @@ def items_of(run: Run) -> Items:
 
 
 def _summary(
-    target: Target, study: Study, settings: Mapping[str, Any], results: Sequence[str]
+    target: Target, study: Study, settings: Mapping[str, Any], output: pl.DataFrame
 ) -> dict[str, Any]:
-    def in_output(column: str | None) -> str | None:
-        return f"input_{column}" if column and column.casefold() in results else column
-
-    parts, bounds = target.items.columns, target.bounds(study.pools.training)
+    bounds = target.bounds(study.pools.training)
     return {
         "settings": {
             **settings,
@@ -76,10 +73,8 @@ def _summary(
         },
         "units": dict.fromkeys(["difficulty", "predicted", "coefficient"], target.unit),
         "columns": {
-            "text": in_output(parts.text),
-            "answer": in_output(parts.answer),
-            "choices": [in_output(column) for column in parts.choices],
-            "group": in_output(settings["group"]),
+            **target.items.columns_in(output),
+            "group": name_in_output(target.items.table, output.columns, settings["group"]),
         },
         "n_items": len(target.items),
         "n_measured": (study.pools.numbers >= 0).sum(),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
-import polars as pl
 
 from howhard.arrays import Bools, Floats
 from howhard.data.items import Items, read_items
@@ -136,7 +135,7 @@ def _run(
             **recorded,
         },
         "units": {"difficulty": scale.unit, "ability": scale.unit},
-        "columns": _input_columns(responses.items, items),
+        "columns": responses.items.columns_in(items),
         "responses": responses.provenance,
         **found.figures(),
     }
@@ -155,17 +154,6 @@ def _run(
         documents["py_irt_parameters"] = _py_irt_parameters(found)
     tables = {"models": found.models(), "short_form": found.short_form()}
     return Run("measure", items, summary, tables, documents)
-
-
-def _input_columns(items: Items, output: pl.DataFrame) -> dict[str, Any]:
-    """What the output calls the input's columns of texts, answers and choices."""
-    added, parts = set(output.columns) - set(items.table.frame.columns), items.columns
-
-    def renamed(name: str | None) -> str | None:
-        return f"input_{name}" if f"input_{name}" in added else name
-
-    choices = [renamed(name) for name in parts.choices]
-    return {"text": renamed(parts.text), "answer": renamed(parts.answer), "choices": choices}
 
 
 def _notices(summary: Mapping[str, Any]) -> list[str]:

@@ -77,7 +77,7 @@ class Scored:
             units |= dict.fromkeys(["difficulty", "low", "high"], prediction.scorer.unit)
         figures = {
             "units": units,
-            "columns": {"results": list(results), "answer": self.items.columns.answer},
+            "columns": {"results": list(results), "answer": self.items.columns_in(items)["answer"]},
             "n_items": len(self.items),
             "n_missing": self.n_missing,
             "flags": Counter(filter(None, results.get("flags", ()))),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from howhard.data.corpus import CorpusTable, Workers, spooled
+from howhard.data.items import name_in_output
 from howhard.data.runs import Run
 from howhard.methods.predict.candidates import as_given, brings_judgements
 from howhard.methods.predict.learning.prediction import learnt_summary
@@ -65,6 +66,7 @@ def predict_corpus(
     totals: Counter[str] = Counter()
     rows = spooled(corpus, (_counted(frame, bases, totals) for frame in frames))
     results = rows.empty.columns[1 : rows.empty.columns.index("question")]
+    answer = name_in_output(corpus.header, rows.empty.columns, corpus.columns.answer)
     summary = {
         "settings": {"model": None, "encoder": scorer.encoder, "chance": chance, "seed": seed},
         "notices": [
@@ -74,7 +76,7 @@ def predict_corpus(
         ],
         "corpus": corpus.summary,
         "units": dict.fromkeys(["difficulty", "low", "high"], scorer.unit),
-        "columns": {"results": results, "answer": corpus.columns.answer},
+        "columns": {"results": results, "answer": answer},
         "n_items": len(corpus),
         "n_missing": totals["missing"],
         "why_missing": None,
