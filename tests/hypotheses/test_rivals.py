@@ -5,7 +5,6 @@ import pytest
 
 import howhard
 from benchmarks.hypotheses_world import make_world, scripted_model, stage_of
-from howhard.methods.explain.rivals import finetuning
 from tests.scripted import Scripted
 
 
@@ -46,7 +45,7 @@ def test_a_judge_that_gives_no_estimate_is_reported_as_such(world):
 
 
 def test_a_missing_extra_is_named_before_any_call(world, monkeypatch):
-    monkeypatch.setattr(finetuning, "find_spec", lambda _: None)
+    monkeypatch.setattr("howhard.models.hub.find_spec", lambda _: None)
     model = scripted_model(world)
     with pytest.raises(howhard.InputError, match="'local' extra"):
         howhard.explain(items=world.frame, model=model, compare="all")

@@ -99,6 +99,5 @@ def test_ridge_matches_scikit_learn(columns):
     alphas = ridge._PENALTIES * 40 * features.var(axis=0).mean()
     peer = RidgeCV(alphas=alphas, store_cv_results=True).fit(features, target)
     model, left_out = ridge.fit_ridge(features, target)
-    stored = ridge.Linear.from_json(model.to_json())
-    assert stored.predict(features) == pytest.approx(peer.predict(features))
+    assert model.predict(features) == pytest.approx(peer.predict(features))
     assert np.mean((target - left_out) ** 2) == pytest.approx(-peer.best_score_)

@@ -83,6 +83,11 @@ class Items:
         more = _accepted_answers(self.table, self.table.find(*names.ALIASES))
         return [list(dict.fromkeys(first + rest)) for first, rest in zip(own, more, strict=True)]
 
+    def whole_texts(self) -> list[str]:
+        """Return each item's text, with any choices that are given apart from it."""
+        pairs = zip(self.texts, self.choices, strict=True)
+        return ["\n- ".join([text, *choices]) if choices else text for text, choices in pairs]
+
     def option_counts(self) -> list[int | None]:
         """Return how many options each item has, None for an open question."""
         return [len(options) if options else None for options in self.options]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import polars as pl
@@ -145,7 +145,7 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
     return summary
 
 
-def is_run(source: object) -> bool:
+def is_run(source: object) -> TypeGuard[RunSource]:
     """Whether `source` is a run, or the path of a run folder."""
     if isinstance(source, str | os.PathLike):
         return read_summary(Path(source)) is not None

@@ -68,7 +68,7 @@ def _any_table(source: Any, options: ReadOptions, responses: bool) -> Table:
 
 
 def _from_path(path: Path, options: ReadOptions, responses: bool) -> Table:
-    if runs.is_run(path):
+    if runs.read_summary(path):
         frame = _items_of(runs.open_run(path))
         return Table(frame, str(path / "items.csv"), np.arange(frame.height) + 2)
     if (stored := runs.stored_table(path)) is not None:

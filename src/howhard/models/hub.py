@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from howhard.errors import HowhardError, InputError
+from howhard.errors import HowhardError, InputError, MissingExtraError
 from howhard.models.request import digest
 
 _CONFIG = "config.json"
@@ -55,6 +56,12 @@ class HubModel:
                 with suppress(EntryNotFoundError):
                     path = Path(hf_hub_download(self.repo, name, revision=self.revision))
             return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+
+def require_local(feature: str, *more: str) -> None:
+    """Refuse a feature if PyTorch, transformers or `more` packages of the extra are missing."""
+    if not all(map(find_spec, ("torch", "transformers", *more))):
+        raise MissingExtraError(feature, "local")
 
 
 @contextmanager

@@ -15,9 +15,9 @@ def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str
     return UNKNOWN if value is None else f"{value:{'+' if signed else ''}z,.{digits}f}"
 
 
-def percent(share: float | None, digits: int = 0) -> str:
+def percent(share: float | None) -> str:
     """0.314 as "31%"."""
-    return UNKNOWN if share is None else f"{share:z.{digits}%}"
+    return UNKNOWN if share is None else f"{share:z.0%}"
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:

@@ -1,8 +1,6 @@
-"""Ridge regression with its penalty chosen by leave-one-out error, storable as JSON."""
+"""Ridge regression with its penalty chosen by leave-one-out error."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -22,15 +20,6 @@ class Linear:
     def predict(self, features: Floats) -> Floats:
         """One prediction for each row of `features`."""
         return features @ self.weights + self.intercept
-
-    def to_json(self) -> dict[str, Any]:
-        """The model as JSON values."""
-        return {"intercept": self.intercept, "weights": self.weights.tolist()}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Linear":
-        """The model that `to_json` stored."""
-        return cls(stored["intercept"], np.array(stored["weights"], dtype=np.float64))
 
 
 def fit_ridge(features: Floats, target: Floats) -> tuple[Linear, Floats]:

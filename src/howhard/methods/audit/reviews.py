@@ -101,7 +101,7 @@ def _spread(reviews: Reviews, rows: Ints, firsts: Ints) -> Reviews:
 
 def _tables(source: TableSource, encoding: str | None) -> Iterator[tuple[Table, bool]]:
     """The tables of entries in a source, each with whether it was carried from earlier rounds."""
-    if isinstance(source, Run | str | os.PathLike) and is_run(source):
+    if is_run(source):
         run = open_run(source, "audit")
         yield from ((table, True) for table in _kept_entries(run))
         for path in sorted(run.folder.glob("review*.xlsx")) if run.folder else ():

@@ -14,7 +14,7 @@ from howhard.data.items import name_in_output
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
 from howhard.errors import InputError, MissingExtraError
-from howhard.features.words import guess_language
+from howhard.features import guess_language
 from howhard.methods.audit import output, sheet
 from howhard.methods.audit.comparison import compare
 from howhard.methods.audit.corpus_ratings import CorpusRatings, read_corpus_ratings
@@ -210,7 +210,7 @@ def _check_options(
 def _open(source: TableSource, options: ReadOptions) -> tuple[Table, Run | None]:
     """The table, and the run of `rate` or `audit` that it comes from, if any."""
     table = read_table(source, options)
-    if not (isinstance(source, Run | str | os.PathLike) and is_run(source)):
+    if not is_run(source):
         return table, None
     run = open_run(source)
     if run.command == "audit":

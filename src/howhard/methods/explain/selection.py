@@ -50,9 +50,7 @@ class Selection:
     p_value: float
 
 
-def select(
-    design: Design, families: Ints, eligible: Bools, *, cutoff: float = STABILITY, seed: int = 0
-) -> Selection:
+def select(design: Design, families: Ints, eligible: Bools, *, seed: int = 0) -> Selection:
     """Select a short list of candidates without near-repeats.
 
     Parameters
@@ -61,8 +59,6 @@ def select(
         Candidates with the same number are thresholds of one property: at most one is selected.
     eligible
         The others are never selected, but count among the things that were tried.
-    cutoff
-        The least stability.
     """
     rng = np.random.default_rng(seed)
     x, y = design.labels, design.difficulty
@@ -83,7 +79,7 @@ def select(
     weight = weights.mean(axis=0)
     strength = np.where(weight > 0, weight, np.abs(correlations) - 1)
     order = np.lexsort((-strength, -np.bincount(families, weight)[families]))
-    stable = order[(stability[order] >= cutoff) & (weight[order] > 0)]
+    stable = order[(stability[order] >= STABILITY) & (weight[order] > 0)]
     chosen = _without_repeats(stable.tolist(), repeats) if p_value <= FALSE_ALARMS else []
     chosen = _at_best_thresholds(
         design, prune(design, chosen[:MOST_SELECTED]), families, lasso.gram

@@ -177,7 +177,7 @@ def _from_column(
     target = Target(items, values, f"units of {column}", column, ceiling)
     if not is_run(source):
         return target
-    run = open_run(source)  # type: ignore[arg-type]
+    run = open_run(source)
     if column != "difficulty" or "calibration" not in run.documents:
         return replace(target, unit=run.summary.get("units", {}).get(column, target.unit))
     measured = _from_measure(items, replace(run, summary=run.summary.get("measure", run.summary)))

@@ -1,6 +1,5 @@
 """Questions, their candidate answers and their ratings, as far as the items bring them."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,7 @@ import polars as pl
 from howhard.arrays import Floats
 from howhard.data.items import Items
 from howhard.data.names import fold
-from howhard.data.runs import Run, is_run, open_run
+from howhard.data.runs import is_run, open_run
 from howhard.data.tables import TableSource
 from howhard.errors import InputError
 from howhard.methods.ask import final_answer
@@ -79,7 +78,7 @@ class Judgement:
 
 def with_earlier_candidates(source: TableSource) -> TableSource:
     """A run of `predict` as items that bring its candidates. Any other source stays as it is."""
-    if not (isinstance(source, Run | str | os.PathLike) and is_run(source)):
+    if not is_run(source):
         return source
     run = open_run(source)
     # Pairwise scores would pass for levels of plausibility.
@@ -102,15 +101,9 @@ def as_given(items: Items) -> list[Judgement]:
     return [Judgement(*each) for each in zip(*parts, strict=True)]
 
 
-def whole_questions(items: Items) -> list[str]:
-    """Each item's question, with any choices that are given apart from it."""
-    pairs = zip(items.texts, items.choices, strict=True)
-    return ["\n- ".join([text, *choices]) if choices else text for text, choices in pairs]
-
-
 def _questions(items: Items) -> list[Question]:
     questions = []
-    parts = whole_questions(items), items.options, items.aliases, items.reference_choices()
+    parts = items.whole_texts(), items.options, items.aliases, items.reference_choices()
     for shown, options, aliases, right in zip(*parts, strict=True):
         if options and right is not None:
             wrong = (*options[:right], *options[right + 1 :])

@@ -38,14 +38,11 @@ def judge_prompts(items: Items, scale: Scale, criteria: str) -> list[Prompt[Choi
     """One prompt for each item, which shows its text and choices, and no other column."""
     levels = ", ".join(scale.levels)
     system = prompt_file(__package__, "judge.txt", levels=levels, criteria=criteria)
-    texts = (
-        "\n- ".join([text, *(choices or [])])
-        for text, choices in zip(items.texts, items.choices, strict=True)
-    )
     closing = f"Reply with exactly one of: {levels}."
     if not any(" " in level for level in scale.levels):
         # Small models that no schema holds would otherwise go on to recite the level's criteria.
         closing += " Answer in one word."
+    texts = items.whole_texts()
     return [choice_prompt(system, f"{quote(text)}\n{closing}", scale.levels) for text in texts]
 
 

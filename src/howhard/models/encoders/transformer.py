@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from howhard.arrays import Ints, Vectors
-from howhard.errors import InputError, MissingExtraError
+from howhard.errors import InputError
 from howhard.models.encoders.base import EncoderUnavailable
 from howhard.models.encoders.windows import encode_in_windows
-from howhard.models.hub import HubModel, accelerator, fetching, quietly
+from howhard.models.hub import HubModel, accelerator, fetching, quietly, require_local
 
 BATCH_TOKENS = 2048
 LONGEST_WINDOW = 8192
@@ -34,8 +33,7 @@ class Transformer:
     """
 
     def __init__(self, repo: str, layer: int | None = None) -> None:
-        if not all(map(find_spec, ("torch", "transformers"))):
-            raise MissingExtraError(f"The encoder hf/{repo}", "local")
+        require_local(f"The encoder hf/{repo}")
         self._repo, self._layer = repo, layer
         self._source = HubModel.find(repo, EncoderUnavailable)
         self._pooled_tokens = _pooled_tokens(self._source.settings(POOLING_FILE))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from howhard.arrays import Floats, Ints
 from howhard.methods.explain.design import centre
 from howhard.methods.explain.llm.settings import Kind, Search, Strength
+from howhard.stats.ranks import ranks
 
 BUCKETS = 5
 REUSE_PENALTY = 0.25
@@ -98,7 +98,7 @@ def within_groups(difficulty: Floats, groups: Ints) -> Floats:
 
 def _percentiles(values: Floats | Ints) -> Floats:
     """Each value's place between 0 and 1; ties share one."""
-    places: Floats = (pl.Series(values).rank().to_numpy() - 0.5) / values.size
+    places: Floats = (ranks(values.astype(np.float64)) - 0.5) / values.size
     return places
 
 

@@ -11,12 +11,13 @@ from howhard.data.items import Items
 from howhard.errors import InputError
 from howhard.methods.explain.llm.showing import parts
 from howhard.methods.explain.pools import Pools
-from howhard.methods.explain.rivals.finetuning import DEFAULT_REPO, FineTuner, require_torch
+from howhard.methods.explain.rivals.finetuning import DEFAULT_REPO, FineTuner
 from howhard.methods.explain.rivals.judge import STAGE, Judge
 from howhard.methods.explain.rivals.stacking import ridge_scores, stack
 from howhard.methods.explain.study import Study, Tried
 from howhard.models import Caller, ModelSpec, model_name
 from howhard.models.encoders import DEFAULT_ENCODER, EncoderSpec, encode, encoder_name
+from howhard.models.hub import require_local
 from howhard.stats.scores import r2_gain, r2_interval
 
 NAMES = ("embeddings", "judge", "finetuned")
@@ -57,7 +58,7 @@ class Rivals:
         if "finetuned" in asked:
             finetune = finetune or DEFAULT_REPO
         if finetune:
-            require_torch()
+            require_local("Fine-tuning an encoder")
         return cls(encoder, judge if "judge" in asked else None, finetune, caller, seed)
 
     def expect(self, items: Items, known: Floats, pools: Pools) -> None:

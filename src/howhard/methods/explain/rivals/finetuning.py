@@ -1,13 +1,11 @@
 """An encoder fine-tuned to predict difficulty, through the `local` extra."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from howhard.arrays import Floats, Ints
-from howhard.errors import MissingExtraError
 from howhard.methods.explain.pools import Pools
 from howhard.models.encoders.transformer import load_encoder
 from howhard.models.hub import HubModel
@@ -21,12 +19,6 @@ LONGEST_INPUT = 512
 HELD_OUT = 0.2
 _RATE_TIMES_WIDTH = 0.03
 """Wider models need a lower learning rate: 8e-5 for MiniLM, and 4e-5 for RoBERTa-base."""
-
-
-def require_torch() -> None:
-    """Say now, before any call is spent, if the extra is missing."""
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise MissingExtraError("Fine-tuning an encoder", "local")
 
 
 class FineTuner:

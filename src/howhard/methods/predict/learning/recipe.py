@@ -14,7 +14,7 @@ from howhard.data.tables import ReadOptions
 from howhard.errors import InputError
 from howhard.features import PROPERTIES, item_features
 from howhard.methods.explain import Category, Explanation, Hypothesis, Threshold, label_by_rule
-from howhard.methods.predict.candidates import Judgement, whole_questions
+from howhard.methods.predict.candidates import Judgement
 from howhard.methods.predict.signals import plain_signals
 from howhard.models.encoders import EncoderSpec, encode
 
@@ -165,7 +165,7 @@ class Recipe:
             marks = number == np.arange(len(self.groups))
             blocks["group"] = np.where(np.isnan(number), np.nan, marks)
         if encoder is not None:
-            texts = whole_questions(items)
+            texts = items.whole_texts()
             blocks["meaning"] = encode(texts, encoder, cache=cache).astype(np.float64)
         return Evidence(blocks, counts)
 

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from howhard.data.items import Items
-from howhard.methods.predict.candidates import whole_questions
 from howhard.methods.predict.learning.recipe import Blocks, Recipe
 
 
@@ -18,7 +17,7 @@ def remarks(
     rated = np.isfinite(judged["rating"][:, 0]) if judged else False
     return pl.DataFrame(
         {
-            "seen": [question in fitted for question in whole_questions(items)],
+            "seen": [question in fitted for question in items.whole_texts()],
             "answers": answered & ~recipe.usable_answers(items),
             "ratings": rated & ~basis.str.contains("rating").to_numpy(),
         }

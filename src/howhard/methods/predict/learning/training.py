@@ -18,7 +18,7 @@ from howhard.data.runs import Run, RunSource, open_run
 from howhard.errors import InputError
 from howhard.methods.explain import Explanation, items_of
 from howhard.methods.predict.asking import Judge
-from howhard.methods.predict.candidates import Judgement, as_given, whole_questions
+from howhard.methods.predict.candidates import Judgement, as_given
 from howhard.methods.predict.learning.familiarity import Familiarity
 from howhard.methods.predict.learning.fit import Fit
 from howhard.methods.predict.learning.recipe import (
@@ -101,7 +101,7 @@ class Training:
     @property
     def fitted_questions(self) -> frozenset[str]:
         """The questions, with their choices, of the items that are fitted."""
-        return frozenset(whole_questions(self._items.take(~self._held_out)))
+        return frozenset(self._items.take(~self._held_out).whole_texts())
 
     def _views(self) -> list[View]:
         """With answers first, if the items have them."""

@@ -1,11 +1,9 @@
 """Hugging Face models run in this process. PyTorch is imported only once a call is needed."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 
-from howhard.errors import MissingExtraError
 from howhard.models.budget import Budget
-from howhard.models.hub import HubModel
+from howhard.models.hub import HubModel, require_local
 from howhard.models.request import Request
 from howhard.models.routes import Receiver, Route
 
@@ -18,8 +16,7 @@ class LocalRoute(Route):
     repeatable = True
 
     def __init__(self, repo: str, concurrency: int | None) -> None:
-        if not all(map(find_spec, ("torch", "transformers", "llguidance"))):
-            raise MissingExtraError(f"hf/{repo}", "local")
+        require_local(f"hf/{repo}", "llguidance")
         self._source, self._rows = HubModel.find(repo), concurrency or DEFAULT_ROWS
         self.name, self.identity = f"hf/{repo}", self._source.identity
 
