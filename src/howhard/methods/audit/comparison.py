@@ -8,16 +8,68 @@ import numpy as np
 import polars as pl
 
 from howhard.arrays import Floats, Ints
-from howhard.errors import InputError
+from howhard.data.runs import Run
+from howhard.errors import InputError, MissingExtraError
 from howhard.methods.audit.evaluation import found_after, measures
+from howhard.methods.audit.geometry import GEOMETRIC_METHODS
 from howhard.methods.audit.judging import Judged, Study, audit_judge
 from howhard.methods.audit.rated import MISSING
+from howhard.methods.audit.ratings import read_confidence, widened
+from howhard.methods.audit.scorer import fewest_levels
+from howhard.models.encoders import EncoderSpec, EncoderUnavailable, encode
 
 CALIBRATED = "calibrated"
 _SHARES = np.linspace(0, 1, 101)
 
 
-def compare(
+def evaluated(
+    run: Run, study: Study, judges: list[Judged], against: str, encoder: EncoderSpec
+) -> Run:
+    """Add the evaluation. A method that lacks its encoder or its column is left out, and named."""
+    ratings, settings = study.ratings, run.summary["settings"]
+    table = ratings.items.table
+    scale = ratings.scale
+    if not run.summary["scale_declared"]:
+        scale = widened(scale, table, against)
+    person = ratings.person(against, scale)
+    rivals, left_out = {}, {}
+    try:
+        ratings.check_levels(fewest_levels("default"), table.origin)
+    except InputError:
+        left_out["default, exactw and most2"] = "A judge gives one level throughout."
+    else:
+        rivals["default"] = study if study.method == "default" else replace(study, vectors=None)
+        try:
+            vectors = (
+                encode(ratings.items.texts, encoder) if study.vectors is None else study.vectors
+            )
+            rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
+        except (EncoderUnavailable, MissingExtraError) as error:
+            left_out["exactw and most2"] = str(error)
+    column = None
+    try:
+        column, sureness = read_confidence(table, settings["confidence"])
+        rivals["logprob"] = replace(study, vectors=None, confidence=sureness)
+    except InputError:
+        if settings["confidence"]:
+            raise
+        left_out["logprob"] = "There is no confidence column; name one with --confidence."
+    tables = _compare(judges, rivals, person, scale.levels.index(ratings.scale.levels[0]))
+    means = tables["evaluation"].drop("judge").fill_nan(None)
+    means = means.group_by("method", maintain_order=True).mean()
+    if len(judges) > 1:
+        means = means.drop("roc_auc_low", "roc_auc_high")
+    evaluation = {
+        "methods": {row.pop("method"): row for row in means.to_dicts()},
+        "encoder": encoder,
+        "confidence": column,
+        "left_out": left_out,
+    }
+    summary = {**run.summary, "evaluation": evaluation}
+    return replace(run, summary=summary, tables={**run.tables, **tables})
+
+
+def _compare(
     judges: list[Judged], rivals: Mapping[str, Study], against: Ints, shift: int
 ) -> dict[str, pl.DataFrame]:
     """The tables ``evaluation`` and ``found``, over the rows that the run did not learn from.

@@ -1,14 +1,16 @@
-"""The tables of an audit's run folder."""
+"""What a run of `audit` keeps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from howhard.data.runs import Run
-from howhard.methods.audit.judging import BaseStudy, Judged
-from howhard.methods.audit.queue import Queue
+from howhard.methods.audit import sheet
+from howhard.methods.audit.judging import BaseStudy, Judged, judge_figures
+from howhard.methods.audit.queue import Queue, make_queue
 from howhard.methods.audit.rated import MISSING, level_names
 from howhard.methods.audit.ratings import BaseRatings
 from howhard.methods.audit.similar import similar_rows
@@ -23,9 +25,61 @@ COLUMNS = (
     "suggested_risk",
     "reviewer_rating",
 )
+_RISK_UNITS = {
+    "default": "a score from 0 to 1, not a probability",
+    "exactw": "minus the sum of the item's slacks",
+    "most2": "minus the sum of the item's slacks",
+    "logprob": "minus the judge's confidence",
+}
 
 
-def similar_table(study: BaseStudy, judges: Sequence[Judged], queue: Queue) -> pl.DataFrame:
+def as_run(
+    study: BaseStudy,
+    judges: list[Judged],
+    settings: dict[str, Any],
+    riskiest: int | None,
+    random: int | None,
+) -> Run:
+    """Draw the next sheet, and gather the run's files."""
+    ratings, reviews = study.ratings, study.reviews
+    reviewed = np.unique(ratings.firsts[reviews.levels != MISSING]).size
+    # Each round draws afresh, though the seed stays the same.
+    rng = np.random.default_rng([study.seed, reviewed, 1])
+    queue = make_queue(ratings, judges, riskiest, random, rng)
+    similar = _similar_table(study, judges, queue)
+    figures = [{"judge": judged.name, **judge_figures(study, judged)} for judged in judges]
+    calibrated = any(judged.scorer.is_calibrated for judged in judges)
+    summary = {
+        "settings": settings,
+        "units": {
+            "risk": "the probability that this reviewer's rating differs from the judge's"
+            if calibrated
+            else _RISK_UNITS[study.method],
+            "consistency": "the mean slack of a pair of texts",
+        },
+        "n_rows": len(ratings),
+        "n_missing": int((ratings.levels == MISSING).sum()),
+        "calibrated": calibrated,
+        "n_human": reviewed,
+        "n_random_skipped": reviews.skipped,
+        "sheet": {"riskiest": queue.riskiest.size, "random": queue.random.size},
+        **({"judges": figures} if settings["judge"] else figures[0]),
+    }
+    tables = {
+        "judges": pl.DataFrame(figures, infer_schema_length=None),
+        "similar": similar.drop("row"),
+        **({"reviews": reviews.entries} if reviews.entries.height else {}),
+    }
+    sheets = {}
+    if queue.riskiest.size or queue.random.size:
+        content = sheet.review_sheet(ratings, queue.riskiest, queue.random, reviews.entries, rng)
+        sheets[sheet.FILE] = content
+    documents = {"scorers": {judged.name: judged.scorer.to_json() for judged in judges}}
+    items = ratings.beside(_item_results(study, judges, queue, similar))
+    return Run("audit", items, summary, tables, documents, sheets)
+
+
+def _similar_table(study: BaseStudy, judges: Sequence[Judged], queue: Queue) -> pl.DataFrame:
     """A row for each text that is like a flagged one. ``row`` is the flagged one's position."""
     ratings = study.ratings
     pairs = []
@@ -57,7 +111,7 @@ def similar_table(study: BaseStudy, judges: Sequence[Judged], queue: Queue) -> p
     )
 
 
-def item_results(
+def _item_results(
     study: BaseStudy, judges: Sequence[Judged], queue: Queue, similar: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     """Our columns of ``items.csv``, for each batch."""

@@ -7,47 +7,37 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import polars as pl
 
 from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, workers_for
 from howhard.data.items import name_in_output
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
-from howhard.errors import InputError, MissingExtraError
+from howhard.errors import InputError
 from howhard.features import guess_language
-from howhard.methods.audit import output, sheet
-from howhard.methods.audit.comparison import compare
+from howhard.methods.audit import output
+from howhard.methods.audit.comparison import evaluated
 from howhard.methods.audit.corpus_ratings import CorpusRatings, read_corpus_ratings
 from howhard.methods.audit.corpus_study import CorpusStudy
 from howhard.methods.audit.geometry import GEOMETRIC_METHODS
-from howhard.methods.audit.judging import BaseStudy, Judged, Study, audit_judge, judge_figures
-from howhard.methods.audit.queue import MOST_ROWS, make_queue
-from howhard.methods.audit.rated import MISSING
+from howhard.methods.audit.judging import BaseStudy, Study, audit_judge
+from howhard.methods.audit.queue import MOST_ROWS
 from howhard.methods.audit.ratings import (
     Ratings,
     confidence_column,
     read_confidence,
     read_ratings,
-    widened,
 )
 from howhard.methods.audit.reviews import Reviews, read_reviews
 from howhard.methods.audit.scorer import METHODS, fewest_levels
 from howhard.models.encoders import (
     DEFAULT_ENCODER,
     EncoderSpec,
-    EncoderUnavailable,
     encode,
     encoder_name,
     is_precomputed,
 )
 
 MULTILINGUAL_ENCODER = "hf/sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_RISK_UNITS = {
-    "default": "a score from 0 to 1, not a probability",
-    "exactw": "minus the sum of the item's slacks",
-    "most2": "minus the sum of the item's slacks",
-    "logprob": "minus the judge's confidence",
-}
 
 
 def audit(
@@ -166,7 +156,7 @@ def audit(
         sureness = confidence if method == "logprob" else None
         study = _study(read, reviews, method, language, seed, encoder, sureness)
         judges = [audit_judge(study, name) for name in read.judges]
-        settings = {
+        settings: dict[str, Any] = {
             "method": method,
             "rating": read.column,
             "scale": read.scale.levels,
@@ -184,7 +174,7 @@ def audit(
             "against": against and table.column(against),
             "seed": seed,
         }
-        run = _run(study, judges, settings, riskiest, random)
+        run = output.as_run(study, judges, settings, riskiest, random)
     about = {} if corpus is None else {"corpus": corpus.summary, "notices": corpus.notices}
     columns = {
         "text": name_in_output(table, run.schema, read.columns.text),
@@ -192,7 +182,9 @@ def audit(
     }
     summary = {**run.summary, "columns": columns, "scale_declared": bool(scale), **about}
     run = replace(run, summary=summary)
-    return _evaluated(run, study, judges, against) if against and isinstance(study, Study) else run
+    if against and isinstance(study, Study):
+        return evaluated(run, study, judges, against, _encoder(settings["encoder"], language))
+    return run
 
 
 def _check_options(
@@ -248,94 +240,3 @@ def _study(
         vectors=None if encoder is None else encode(read.items.texts, encoder),
         signs=None if method in GEOMETRIC_METHODS else read.reading_level(language),
     )
-
-
-def _run(
-    study: BaseStudy,
-    judges: list[Judged],
-    settings: dict[str, Any],
-    riskiest: int | None,
-    random: int | None,
-) -> Run:
-    ratings, reviews = study.ratings, study.reviews
-    reviewed = np.unique(ratings.firsts[reviews.levels != MISSING]).size
-    # Each round draws afresh, though the seed stays the same.
-    rng = np.random.default_rng([study.seed, reviewed, 1])
-    queue = make_queue(ratings, judges, riskiest, random, rng)
-    similar = output.similar_table(study, judges, queue)
-    figures = [{"judge": judged.name, **judge_figures(study, judged)} for judged in judges]
-    calibrated = any(judged.scorer.is_calibrated for judged in judges)
-    summary = {
-        "settings": settings,
-        "units": {
-            "risk": "the probability that this reviewer's rating differs from the judge's"
-            if calibrated
-            else _RISK_UNITS[study.method],
-            "consistency": "the mean slack of a pair of texts",
-        },
-        "n_rows": len(ratings),
-        "n_missing": int((ratings.levels == MISSING).sum()),
-        "calibrated": calibrated,
-        "n_human": reviewed,
-        "n_random_skipped": reviews.skipped,
-        "sheet": {"riskiest": queue.riskiest.size, "random": queue.random.size},
-        **({"judges": figures} if settings["judge"] else figures[0]),
-    }
-    tables = {
-        "judges": pl.DataFrame(figures, infer_schema_length=None),
-        "similar": similar.drop("row"),
-        **({"reviews": reviews.entries} if reviews.entries.height else {}),
-    }
-    sheets = {}
-    if queue.riskiest.size or queue.random.size:
-        content = sheet.review_sheet(ratings, queue.riskiest, queue.random, reviews.entries, rng)
-        sheets[sheet.FILE] = content
-    documents = {"scorers": {judged.name: judged.scorer.to_json() for judged in judges}}
-    items = ratings.beside(output.item_results(study, judges, queue, similar))
-    return Run("audit", items, summary, tables, documents, sheets)
-
-
-def _evaluated(run: Run, study: Study, judges: list[Judged], against: str) -> Run:
-    """Add the evaluation. A method that lacks its encoder or its column is left out, and named."""
-    ratings, settings = study.ratings, run.summary["settings"]
-    table = ratings.items.table
-    scale = ratings.scale
-    if not run.summary["scale_declared"]:
-        scale = widened(scale, table, against)
-    person = ratings.person(against, scale)
-    rivals, left_out = {}, {}
-    encoder = _encoder(settings["encoder"], study.language)
-    try:
-        ratings.check_levels(fewest_levels("default"), table.origin)
-    except InputError:
-        left_out["default, exactw and most2"] = "A judge gives one level throughout."
-    else:
-        rivals["default"] = study if study.method == "default" else replace(study, vectors=None)
-        try:
-            vectors = (
-                encode(ratings.items.texts, encoder) if study.vectors is None else study.vectors
-            )
-            rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
-        except (EncoderUnavailable, MissingExtraError) as error:
-            left_out["exactw and most2"] = str(error)
-    column = None
-    try:
-        column, sureness = read_confidence(table, settings["confidence"])
-        rivals["logprob"] = replace(study, vectors=None, confidence=sureness)
-    except InputError:
-        if settings["confidence"]:
-            raise
-        left_out["logprob"] = "There is no confidence column; name one with --confidence."
-    tables = compare(judges, rivals, person, scale.levels.index(ratings.scale.levels[0]))
-    means = tables["evaluation"].drop("judge").fill_nan(None)
-    means = means.group_by("method", maintain_order=True).mean()
-    if len(judges) > 1:
-        means = means.drop("roc_auc_low", "roc_auc_high")
-    evaluation = {
-        "methods": {row.pop("method"): row for row in means.to_dicts()},
-        "encoder": encoder,
-        "confidence": column,
-        "left_out": left_out,
-    }
-    summary = {**run.summary, "evaluation": evaluation}
-    return replace(run, summary=summary, tables={**run.tables, **tables})

@@ -17,7 +17,7 @@ from howhard.methods.irt import placing
 from howhard.methods.irt.calibration import DOCUMENT, Calibration
 from howhard.methods.irt.counts import Counts
 from howhard.methods.irt.linking import linked_groups
-from howhard.methods.irt.outputs import Measurement
+from howhard.methods.irt.output import Measurement
 from howhard.methods.irt.short_form import default_size
 
 _RECORDED_OPTIONS = ("metric", "filter", "threshold")

@@ -18,7 +18,9 @@ LONGEST_RUBRIC = 100_000
 def criteria_for(scale: Scale, rubric: Rubric | None, encoding: str | None = None) -> str:
     """What the judge is told about the levels: the user's rubric, or else our own wording."""
     if rubric is None:
-        return prompt_file(__package__, "cefr.txt" if scale.levels == CEFR else "general.txt")
+        return prompt_file(
+            __package__, f"prompts/{'cefr' if scale.levels == CEFR else 'general'}.txt"
+        )
     if isinstance(rubric, Mapping):
         return _described_levels(scale, {str(level): text for level, text in rubric.items()})
     if not os.path.isfile(rubric):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
@@ -37,7 +39,7 @@ def criteria_for(scale: Scale, rubric: Rubric | None, encoding: str | None = Non
 def judge_prompts(items: Items, scale: Scale, criteria: str) -> list[Prompt[Choice]]:
     """One prompt for each item, which shows its text and choices, and no other column."""
     levels = ", ".join(scale.levels)
-    system = prompt_file(__package__, "judge.txt", levels=levels, criteria=criteria)
+    system = prompt_file(__package__, "prompts/judge.txt", levels=levels, criteria=criteria)
     closing = f"Reply with exactly one of: {levels}."
     if not any(" " in level for level in scale.levels):
         # Small models that no schema holds would otherwise go on to recite the level's criteria.
