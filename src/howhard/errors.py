@@ -1,5 +1,7 @@
 """The errors howhard raises on purpose. Each message names the place and the cure."""
 
+from collections.abc import Sequence
+
 
 class HowhardError(Exception):
     """The job could not be finished."""
@@ -27,3 +29,17 @@ class WaitingForBatch(HowhardError):
     """Requests were written to a batch file, and the job goes on once their results are there."""
 
     exit_status = 3
+
+
+def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    """Refuse an option's value unless it is one of `choices`."""
+    if value not in choices:
+        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        raise InputError(f"{option} is {value!r}. Choose from {listed}.")
+
+
+def check_count(option: str, value: int | None, least: int, most: int | None = None) -> None:
+    """Refuse an option's value, if it was given, unless it is a whole number within bounds."""
+    if value is not None and (value % 1 or value < least or (most is not None and value > most)):
+        bounds = f"of {least} or more" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{option} is {value!r}. Give a whole number {bounds}.")

@@ -265,7 +265,7 @@ def test_with_nothing_to_edit_the_command_says_why(world, cli, hypotheses, reaso
 def test_bad_input(world):
     with pytest.raises(howhard.InputError, match="--count is 0"):
         world.edit(count=0)
-    with pytest.raises(howhard.InputError, match="Give harder, easier or both"):
+    with pytest.raises(howhard.InputError, match="Choose from harder, easier or both"):
         world.edit(direction="up")
     with pytest.raises(howhard.InputError, match="Give a run of `howhard explain`"):
         world.edit(replace(world.run, command="measure"))

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from howhard.cli.ask import panel_options
-from howhard.cli.options import call_options, run_options
+from howhard.cli.options import call_options, panel_options, run_options
 from howhard.cli.running import run_verb
 
 

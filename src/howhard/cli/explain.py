@@ -4,12 +4,19 @@ from typing import Any
 
 import click
 
-from howhard.cli.options import call_options, group, read_options, response_options, run_options
+from howhard.cli.options import (
+    call_options,
+    group,
+    language_option,
+    read_options,
+    response_options,
+    run_options,
+)
 from howhard.cli.running import run_verb
 
 _MIXED = "  [default: mixed]"
 
-model_options = group(
+_model_options = group(
     click.option("--model", metavar="MODEL", help="A language model to propose hypotheses."),
     click.option(
         "--labeller",
@@ -44,7 +51,7 @@ model_options = group(
     ),
 )
 
-comparison_options = group(
+_comparison_options = group(
     click.option(
         "--compare",
         multiple=True,
@@ -80,11 +87,9 @@ comparison_options = group(
     metavar="COLUMN",
     help="A yes/no or category column to try as a hypothesis; repeat for more.",
 )
-@click.option(
-    "--language", metavar="CODE", help="The questions' language, such as fr.  [default: guessed]"
-)
-@model_options
-@comparison_options
+@language_option
+@_model_options
+@_comparison_options
 @call_options
 @response_options
 @read_options

@@ -1,4 +1,4 @@
-"""howhard measure"""
+"""``howhard measure``."""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ from howhard.cli.running import run_verb
 def command(**options: Any) -> None:
     """Measure how hard each item is, from models' responses.
 
-    RESPONSES are wide or long tables, runs of `howhard ask`, or the logs of lm-evaluation-harness,
-    Inspect, HELM or lighteval: files, folders or glob patterns.
+    RESPONSES are wide or long tables, runs of `ask`, or the logs of lm-evaluation-harness, Inspect,
+    HELM or lighteval: files, folders or glob patterns.
     """
     run_verb("measure", **options)

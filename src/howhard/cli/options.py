@@ -78,6 +78,24 @@ call_options = group(
     ),
 )
 
+panel_options = group(
+    click.option(
+        "--solver",
+        multiple=True,
+        required=True,
+        metavar="MODEL[#STYLE]",
+        help="A model that answers; repeat for a panel. STYLE is steps (the default), brief, "
+        "direct, examples, or a .txt file with your own instruction.",
+    ),
+    click.option("--judge", metavar="MODEL", help="Grades the replies that code cannot settle."),
+    click.option(
+        "--max-tokens",
+        type=click.IntRange(1),
+        metavar="N",
+        help="A solver's longest reply.  [default: set by the style]",
+    ),
+)
+
 encoder_option = click.option(
     "--encoder", metavar="NAME", help="The text encoder: a model, an endpoint or a file of vectors."
 )

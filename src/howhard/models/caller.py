@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, overload
 
-from howhard.errors import InputError
+from howhard.errors import check_count
 from howhard.models.budget import Budget
 from howhard.models.cache import ReplyCache
 from howhard.models.plan import DryRunStop, PlannedStage
@@ -54,7 +54,8 @@ class Caller:
 
     def __init__(self, options: CallOptions | None = None) -> None:
         self._options = options or {}
-        _check_options(self._options)
+        check_count("--max-calls", self._options.get("max_calls"), 0)
+        check_count("--concurrency", self._options.get("concurrency"), 1, MAX_CONCURRENCY)
         self._budget = Budget(self._options.get("max_calls"))
         self._batches = BatchFolder(self._options.get("batch_dir"))
         self._routes: dict[str | int, Route] = {}
@@ -161,11 +162,3 @@ class Caller:
             if calls > 0:
                 rows.append(row.scaled_to(calls, max(rounds, 0)))
         return rows
-
-
-def _check_options(options: CallOptions) -> None:
-    max_calls, concurrency = options.get("max_calls"), options.get("concurrency")
-    if max_calls is not None and max_calls < 0:
-        raise InputError(f"--max-calls is {max_calls}. Give 0 or more.")
-    if concurrency is not None and not 1 <= concurrency <= MAX_CONCURRENCY:
-        raise InputError(f"--concurrency is {concurrency}. Give 1 to {MAX_CONCURRENCY:,}.")

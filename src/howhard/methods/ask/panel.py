@@ -12,7 +12,7 @@ import polars as pl
 
 from howhard.arrays import Floats
 from howhard.data import limits
-from howhard.errors import InputError
+from howhard.errors import InputError, check_count
 from howhard.methods.ask.grading import Verdict, grade
 from howhard.methods.ask.keys import TextKey
 from howhard.methods.ask.questions import Question
@@ -154,8 +154,7 @@ class Panel:
 def _solvers(
     specs: SolverSpec | Sequence[SolverSpec], caller: Caller, max_tokens: int | None
 ) -> list[Solver]:
-    if max_tokens is not None and max_tokens < 1:
-        raise InputError(f"--max-tokens is {max_tokens}. Give 1 or more.")
+    check_count("--max-tokens", max_tokens, 1)
     solvers = [_solver(spec, caller, max_tokens) for spec in _several(specs)]
     if not solvers:
         raise InputError("No solver was named. Give at least one with --solver.")

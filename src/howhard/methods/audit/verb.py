@@ -12,7 +12,7 @@ from howhard.data.corpus import is_corpus, open_corpus, refuse_unstreamed, worke
 from howhard.data.items import name_in_output
 from howhard.data.runs import Run, is_run, open_run
 from howhard.data.tables import ReadOptions, Table, TableSource, read_table
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice, check_count
 from howhard.features import guess_language
 from howhard.methods.audit import output
 from howhard.methods.audit.comparison import evaluated
@@ -190,13 +190,11 @@ def audit(
 def _check_options(
     method: str, human: str | None, human_is_random: bool, riskiest: int | None, random: int | None
 ) -> None:
-    if method not in METHODS:
-        raise InputError(f"{method!r} is not a method. Choose from {', '.join(METHODS)}.")
+    check_choice("--method", method, METHODS)
     if human_is_random and not human:
         raise InputError("--human-is-random describes a column. Name it with --human.")
-    for name, size in (("riskiest", riskiest), ("random", random)):
-        if not 0 <= (size or 0) <= MOST_ROWS:
-            raise InputError(f"--{name} must be from 0 to {MOST_ROWS:,}, not {size}.")
+    check_count("--riskiest", riskiest, 0, MOST_ROWS)
+    check_count("--random", random, 0, MOST_ROWS)
 
 
 def _open(source: TableSource, options: ReadOptions) -> tuple[Table, Run | None]:

@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 import numpy as np
 
 from howhard.data.runs import Run, RunSource, open_run
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice, check_count
 from howhard.methods.ask import Panel, SolverSpec
 from howhard.methods.edit.checking import CHECKING, Checker
 from howhard.methods.edit.claims import named_claims, selected_claims, why_not_editable
@@ -64,7 +64,10 @@ def edit(
         The accepted edits as items, and the tables ``edits`` (every attempt), ``hypotheses``
         (verdicts), ``directions``, ``models`` and ``replies``.
     """
-    directions = _directions(direction, count, per_item)
+    check_count("--count", count, 1)
+    check_count("--per-item", per_item, 1)
+    check_choice("--direction", direction, (*DIRECTIONS, "both"))
+    directions = DIRECTIONS if direction == "both" else [direction]
     source = open_run(run, "explain", "demo")
     originals = Originals.of(source, seed)
     caller, checker = Caller(options), checker or model
@@ -115,15 +118,6 @@ def edit(
     skipped = {claim: reasons[claim] for claim in wanted}
     summary = {"settings": settings, "usage": caller.usage()}
     return as_run(experiment, skipped, source.summary["columns"]["group"], summary)
-
-
-def _directions(direction: str, count: int, per_item: int) -> Sequence[str]:
-    for option, value in (("--count", count), ("--per-item", per_item)):
-        if value < 1:
-            raise InputError(f"{option} is {value}. Give 1 or more.")
-    if direction not in (*DIRECTIONS, "both"):
-        raise InputError(f"--direction is {direction!r}. Give harder, easier or both.")
-    return DIRECTIONS if direction == "both" else [direction]
 
 
 def _expect(

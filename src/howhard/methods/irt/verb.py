@@ -1,4 +1,4 @@
-"""The `measure` verb."""
+"""The verb `measure`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from howhard.data.names import quoted
 from howhard.data.responses import ResponseOptions, Responses, ResponseSource, read_responses
 from howhard.data.runs import Run, RunSource, open_run
 from howhard.data.tables import TableSource
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice, check_count
 from howhard.methods.irt import placing
 from howhard.methods.irt.calibration import DOCUMENT, Calibration
 from howhard.methods.irt.counts import Counts
@@ -32,12 +32,11 @@ class _Settings:
     py_irt: bool = False
 
     def __post_init__(self) -> None:
-        if self.irt not in (None, "rasch", "2pl"):
-            raise InputError(f"--irt must be rasch or 2pl, not {self.irt!r}.")
+        if self.irt is not None:
+            check_choice("--irt", self.irt, ("rasch", "2pl"))
         if self.chance is not None and not 0 < self.chance < 1:
             raise InputError(f"--chance must be between 0 and 1, such as 0.25, not {self.chance}.")
-        if self.short_form is not None and self.short_form < 1:
-            raise InputError(f"--short-form must be 1 or more, not {self.short_form}.")
+        check_count("--short-form", self.short_form, 1)
 
 
 def measure(

@@ -10,7 +10,7 @@ import numpy as np
 
 from howhard.arrays import Floats
 from howhard.data.items import Items
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice
 from howhard.methods.explain import Hypothesis, label_items
 from howhard.methods.predict.candidates import Candidate, Judgement
 from howhard.methods.predict.prompting import (
@@ -48,10 +48,7 @@ class Judge:
                 f"--candidates is {self.candidates}. Give 2 to {MOST_CANDIDATES}, "
                 "or 0 for the direct rating alone."
             )
-        if self.asking not in get_args(Way):
-            raise InputError(
-                f"--asking is {self.asking!r}. Give one of {', '.join(get_args(Way))}."
-            )
+        check_choice("--asking", self.asking, get_args(Way))
         self.caller.check(self.model)
 
     @property

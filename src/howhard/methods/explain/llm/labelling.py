@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, SkipValidation, create_model
 
 from howhard.arrays import Floats
 from howhard.data.items import Items
-from howhard.methods.explain.llm.settings import LABELS_PER_CALL, MAX_PER_CALL, check_range
+from howhard.errors import check_count
+from howhard.methods.explain.llm.settings import LABELS_PER_CALL, MAX_PER_CALL
 from howhard.methods.explain.llm.showing import show
 from howhard.models import Caller, ModelSpec, Prompt, Reply, json_prompt, prompt_file, quote
 
@@ -51,7 +52,7 @@ class Labeller:
     per_call: int = LABELS_PER_CALL
 
     def __post_init__(self) -> None:
-        check_range("--labels-per-call", self.per_call, MAX_PER_CALL)
+        check_count("--labels-per-call", self.per_call, 1, MAX_PER_CALL)
 
     def fill(self, *sheets: Sheet, stage: str = LABELLING) -> list[Floats]:
         """The labels of each sheet, shaped (items, sentences), all asked in one batch round."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from howhard.errors import InputError
+from howhard.errors import check_choice, check_count
 
 Kind = Literal["group", "pair"]
 Mix = Literal["group", "pair", "mixed"]
@@ -25,23 +25,12 @@ class Search:
     candidates: int = 60
 
     def __post_init__(self) -> None:
-        check_range("--rounds", self.rounds, MAX_ROUNDS)
-        check_range("--candidates", self.candidates, MAX_CANDIDATES)
-        _check_choice("--contrast", self.contrast, get_args(Mix))
-        _check_choice("--contrast-strength", self.contrast_strength, get_args(Strength))
+        check_count("--rounds", self.rounds, 1, MAX_ROUNDS)
+        check_count("--candidates", self.candidates, 1, MAX_CANDIDATES)
+        check_choice("--contrast", self.contrast, get_args(Mix))
+        check_choice("--contrast-strength", self.contrast_strength, get_args(Strength))
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
         """The kinds of contrast to draw."""
         return ("group", "pair") if self.contrast == "mixed" else (self.contrast,)
-
-
-def check_range(option: str, value: int, most: int) -> None:
-    """Refuse anything but a whole number from 1 to `most`."""
-    if value not in range(1, most + 1):
-        raise InputError(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
-
-
-def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{option} is {value!r}. Choose from {', '.join(choices)}.")

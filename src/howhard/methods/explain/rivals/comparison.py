@@ -8,7 +8,7 @@ import numpy as np
 
 from howhard.arrays import Floats
 from howhard.data.items import Items
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice
 from howhard.methods.explain.llm.showing import parts
 from howhard.methods.explain.pools import Pools
 from howhard.methods.explain.rivals.finetuning import DEFAULT_REPO, FineTuner
@@ -46,10 +46,8 @@ class Rivals:
         """Read the options of `explain`. Naming an encoder of either kind asks for its rival."""
         given = compare if isinstance(compare, str) else ",".join(compare)
         asked = set(given.casefold().replace(",", " ").split())
-        if unknown := asked - {*NAMES, "all"}:
-            raise InputError(
-                f"--compare is {min(unknown)!r}. Choose from {', '.join(NAMES)} and all."
-            )
+        for name in sorted(asked):
+            check_choice("--compare", name, (*NAMES, "all"))
         asked = set(NAMES) if "all" in asked else asked
         if "judge" in asked and judge is None:
             raise InputError("The judge to compare with is a language model. Add --model.")

@@ -15,7 +15,7 @@ import polars as pl
 from howhard.arrays import Floats
 from howhard.data.items import Items
 from howhard.data.runs import Run, RunSource, open_run
-from howhard.errors import InputError
+from howhard.errors import InputError, check_choice
 from howhard.methods.explain import Explanation, items_of
 from howhard.methods.predict.asking import Judge
 from howhard.methods.predict.candidates import Judgement, as_given
@@ -185,8 +185,7 @@ def _abilities(run: Run) -> Mapping[str, float]:
 def _chosen_encoder(
     features: FeatureSet, encoder: EncoderSpec | None, language: str
 ) -> EncoderSpec | None:
-    if features not in get_args(FeatureSet):
-        raise InputError(f"--features is {features!r}. Give all or counts.")
+    check_choice("--features", features, get_args(FeatureSet))
     if encoder is None:
         return DEFAULT_ENCODER if features == "all" and language == "en" else None
     if features == "counts":
