@@ -72,7 +72,7 @@ def test_a_proxy_is_used_except_for_this_machine(server, monkeypatch):
         monkeypatch.setenv("http_proxy", f"http://me:p%40ss@127.0.0.1:{proxy.server_port}")
         monkeypatch.setenv("no_proxy", "unused")
         ask(server.model)
-        monkeypatch.setattr(http, "_LOOPBACK", re.compile("nothing"))
+        monkeypatch.setattr("howhard.models.connections._LOOPBACK", re.compile("nothing"))
         ask(f"other@{server.url}")
     [posted] = proxy.posted
     assert (len(server.posted), posted.path) == (1, f"{server.url}/chat/completions")

@@ -6,15 +6,18 @@ import time
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from http import HTTPStatus
+from importlib.metadata import version
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
-import requests
+import urllib3
 
 from howhard.errors import InputError
 from howhard.methods.predict.popularity import FAILED, NO_PAGE, Lookup
 from howhard.models import Store
+from howhard.models.connections import connection_pool
 from howhard.progress import progress
 from howhard.version import __version__
 
@@ -28,6 +31,8 @@ _TRIES = 4
 _SHORTEST_WAIT, _LONGEST_WAIT = 5.0, 300.0
 _FAILURES_TO_GIVE_UP = 3
 _TIMEOUT = 30
+# Redirects are followed. Any other second try is ours, so that it keeps the pace.
+_REDIRECTS = urllib3.Retry(connect=0, read=0, other=0, respect_retry_after_header=False)
 _CONTACT = re.compile(r"[^@ ()]+@[^@ ()]+\.\w+|https?://[^ ()]+|\w*:?User:[^()]+")
 _EDITION = re.compile(r"[a-z]{2,3}(-[a-z]+)*|simple")
 # Title syntax would read "C#" as "C", and "A|B" as two titles.
@@ -67,7 +72,9 @@ class Wikipedia:
             f"{language}.wikipedia/all-access/user/{{}}/monthly/{FIRST_DAY}/{LAST_DAY}"
         )
         self._title_key = f"{self._titles_url} {language} "
-        self._agent = f"howhard/{__version__} ({contact}) python-requests/{requests.__version__}"
+        agent = f"howhard/{__version__} ({contact}) python-urllib3/{version('urllib3')}"
+        self._headers = urllib3.make_headers(accept_encoding=True, user_agent=agent)
+        self._pool_for = cache(connection_pool)
         self._next_request = 0.0
         self._failures_in_a_row = 0
         self.name = f"Wikipedia ({language})"
@@ -77,8 +84,7 @@ class Wikipedia:
     def look_up(self, answers: Sequence[str]) -> dict[str, Lookup]:
         """Find each answer's article and its views. An article is asked for only once."""
         spellings = {answer: _spellings(answer) for answer in answers}
-        with Store("wikipedia") as store, requests.Session() as self._session:
-            self._session.headers["User-Agent"] = self._agent
+        with Store("wikipedia") as store:
             pages = self._pages(sorted({t for each in spellings.values() for t in each}), store)
             found = {
                 answer: next((pages[t] for t in titles if pages[t] != NO_PAGE), NO_PAGE)
@@ -151,15 +157,16 @@ class Wikipedia:
             time.sleep(max(self._next_request - time.monotonic(), 0))
             self._next_request = time.monotonic() + SECONDS_BETWEEN_REQUESTS
             try:
-                reply = self._session.get(url, params=query, timeout=_TIMEOUT)
-            except requests.RequestException as error:
-                reason = f"the server could not be reached ({type(error).__name__})"
+                reply = self._request(url, query)
+            except (urllib3.exceptions.HTTPError, ValueError) as error:
+                cause = type(getattr(error, "reason", error)).__name__
+                reason = f"the server could not be reached ({cause})"
                 continue
             body = _body(reply)
-            if reply.status_code == HTTPStatus.NOT_FOUND and body and not query:
+            if reply.status == HTTPStatus.NOT_FOUND and body and not query:
                 body = {"items": []}  # The page exists, so it had no views in the window.
-            elif not reply.ok or not body or "error" in body:
-                reason = f"the server answered {reply.status_code} {reply.text[:80]!r}"
+            elif reply.status >= 400 or not body or "error" in body:
+                reason = f"the server answered {reply.status} {_text(reply)[:80]!r}"
                 if (wait := _wait(reply)) is None:
                     break
                 self._next_request = time.monotonic() + wait
@@ -170,13 +177,19 @@ class Wikipedia:
             return body
         raise self._failed(reason)
 
+    def _request(self, url: str, query: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
+        pool = self._pool_for(urljoin(url, "/"))
+        return pool.request(
+            "GET", url, fields=query, headers=self._headers, timeout=_TIMEOUT, retries=_REDIRECTS
+        )
+
     def _failed(self, reason: str) -> _Failure:
         self.failure = reason
         self._failures_in_a_row += 1
         return _Failure(reason)
 
 
-def _body(reply: requests.Response) -> Mapping[str, Any]:
+def _body(reply: urllib3.BaseHTTPResponse) -> Mapping[str, Any]:
     try:
         body = reply.json()
     except ValueError:
@@ -184,13 +197,17 @@ def _body(reply: requests.Response) -> Mapping[str, Any]:
     return body if isinstance(body, dict) else {}
 
 
-def _wait(reply: requests.Response) -> float | None:
+def _text(reply: urllib3.BaseHTTPResponse) -> str:
+    return reply.data.decode(errors="replace")
+
+
+def _wait(reply: urllib3.BaseHTTPResponse) -> float | None:
     """Seconds until a refused request may be made again, or None if that cannot help."""
     asked = reply.headers.get("Retry-After", "")
     if asked.isdecimal():
         return max(float(asked), SECONDS_BETWEEN_REQUESTS)
-    busy = reply.status_code == HTTPStatus.TOO_MANY_REQUESTS or reply.status_code >= 500
-    return _SHORTEST_WAIT if busy or asked or "maxlag" in reply.text else None
+    busy = reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= 500
+    return _SHORTEST_WAIT if busy or asked or "maxlag" in _text(reply) else None
 
 
 def _spellings(answer: str) -> list[str]:

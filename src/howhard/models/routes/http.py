@@ -8,14 +8,12 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
-import certifi
 import urllib3
 from urllib3 import exceptions
 
 from howhard.errors import HowhardError, InputError
+from howhard.models.connections import connection_pool
 from howhard.models.providers import Endpoint
 from howhard.models.routes.chat import LONGEST_ERROR, decoded, error_text
 from howhard.version import __version__
@@ -28,7 +26,6 @@ _RATE_LIMIT_PATIENCE = 4
 _LONGEST_RETRY_AFTER = 300
 _CONNECT_SECONDS = 10
 _DEFAULT_TIMEOUT = 300.0
-_LOOPBACK = re.compile(r"localhost|::1|0\.0\.0\.0|127(\.\d+){3}")
 _SHORTEST_REAL_KEY = 12
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded", re.I)
 _BAD_KEY = re.compile(r"API.key.(not.valid|invalid|expired)|(invalid|a valid).API.key", re.I)
@@ -56,7 +53,7 @@ class Connection:
         self._headers = {"Content-Type": "application/json", "User-Agent": f"howhard/{__version__}"}
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
-        self._pool = _pool(endpoint.url, threads)
+        self._pool = connection_pool(endpoint.url, threads)
         self._reached = False
 
     def post(
@@ -138,27 +135,6 @@ class Connection:
             edge = r"\b" * (len(self._key) < _SHORTEST_REAL_KEY and self._key.isalnum())
             text = re.sub(f"{edge}{re.escape(self._key)}{edge}", "[key]", text)
         return " ".join(text.split())[:LONGEST_ERROR]
-
-
-def _pool(url: str, threads: int) -> urllib3.PoolManager:
-    """Connections by the user's proxy and certificates. Text for this machine takes no proxy.
-
-    `requests` and `openai` take too much CPU a call to keep a fast server busy.
-    """
-    address, proxies = urlsplit(url), getproxies()
-    certificates = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
-    settings: dict[str, Any] = {"maxsize": threads, "ca_certs": certificates or certifi.where()}
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or _LOOPBACK.fullmatch(address.hostname or "") or proxy_bypass(address.netloc):
-        return urllib3.PoolManager(**settings)
-    try:
-        via = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        login = urllib3.make_headers(proxy_basic_auth=via.auth and unquote(via.auth))
-        return urllib3.ProxyManager(via._replace(auth=None).url, proxy_headers=login, **settings)
-    except exceptions.LocationValueError:
-        raise InputError(
-            f"The proxy for {url} is not an http:// or https:// address. Set HTTPS_PROXY again."
-        ) from None
 
 
 def _timeout() -> float:
