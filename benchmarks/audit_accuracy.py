@@ -5,8 +5,6 @@
 `encoders` needs the local extra, and on a cold cache some minutes for ModernBERT.
 """
 
-import sys
-
 import numpy as np
 import polars as pl
 from scipy.stats import spearmanr
@@ -14,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import howhard
 from benchmarks.audit_sets import SCALE, check_sets, design_sets, with_random_ratings
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, print_table, run_parts
 from howhard.methods.audit.verb import MULTILINGUAL_ENCODER
 
 DRAWS = 20
@@ -118,5 +116,4 @@ def rate() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["alone", "reviewed"]:
-        {"alone": alone, "reviewed": reviewed, "encoders": encoders, "rate": rate}[part]()
+    run_parts(alone, reviewed, encoders, rate, usual=["alone", "reviewed"])

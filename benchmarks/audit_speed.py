@@ -6,7 +6,6 @@ The peer is timed on a random sample of the sentences, and scaled up to all of t
 """
 
 import os
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 import polars as pl
 
 import howhard
-from benchmarks.common import DATA, print_table, timed, timed_process
+from benchmarks.common import DATA, print_table, run_parts, timed, timed_process
 
 PEER_SAMPLE, PEER_BATCH = 256, 32
 
@@ -80,5 +79,4 @@ def vectors() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["peer", "vectors"]:
-        {"peer": peer, "vectors": vectors}[part]()
+    run_parts(peer, vectors)

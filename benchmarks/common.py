@@ -1,4 +1,4 @@
-"""What the benchmarks share: the real data's folder, timing and printing."""
+"""What the benchmarks share: the real data's folder, their parts, timing and printing."""
 
 import os
 import resource
@@ -32,6 +32,16 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float | None = None
+
+
+def run_parts(*parts: Callable[[], None], usual: Sequence[str] = ()) -> None:
+    """Run the parts that the command line names, or else the `usual` ones, by default all."""
+    named = {part.__name__: part for part in parts}
+    asked = sys.argv[1:] or usual or list(named)
+    if unknown := set(asked) - set(named):
+        sys.exit(f"No part {min(unknown)!r}. Choose from {', '.join(named)}.")
+    for name in asked:
+        named[name]()
 
 
 def timed(function: Callable[[], Any], repeats: int = 1) -> tuple[Any, Cost]:

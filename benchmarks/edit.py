@@ -3,12 +3,10 @@
 The parts are ``whole``, ``grid`` and ``faults``. All use scripted models.
 """
 
-import sys
-
 import numpy as np
 import polars as pl
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, run_parts
 from benchmarks.edit_world import CAUSE, CORRELATE, FAULTS, World, faulty, simulated_trials
 from howhard.methods.edit.effects import effect_as_predicted
 
@@ -70,6 +68,4 @@ def faults() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (whole, grid, faults)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(whole, grid, faults)

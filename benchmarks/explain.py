@@ -3,13 +3,11 @@
 python -m benchmarks.explain [fit] [shuffled]
 """
 
-import sys
-
 import numpy as np
 import polars as pl
 
 import howhard
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, print_table, run_parts
 
 SEEDS = range(10)
 SHUFFLES = 100
@@ -57,6 +55,4 @@ def shuffled():
 
 
 if __name__ == "__main__":
-    for part in (fit, shuffled):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(fit, shuffled)

@@ -3,13 +3,12 @@
 python -m benchmarks.hypotheses [cost] [rare] [contrasts] [merging]
 """
 
-import sys
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, run_parts
 from benchmarks.hypotheses_agreement import SENTENCES
 from benchmarks.hypotheses_world import make_world, numbers_after, scripted_model
 from howhard.methods.explain import Hypothesis
@@ -170,6 +169,4 @@ def merging():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cost, rare, contrasts, merging)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(cost, rare, contrasts, merging)
