@@ -58,6 +58,10 @@ def test_a_label_is_never_guessed(text, labels, expected):
     assert read_choice(text, labels) == expected
 
 
+def test_a_label_keeps_a_sign_that_could_pass_for_decoration():
+    assert read_choice(">5", ["5", ">5"]) == read_choice("Answer: **>5**", ["5", ">5"]) == ">5"
+
+
 def test_a_cut_off_reply_counts_only_if_it_opens_with_a_whole_label():
     assert read_choice("7\n\nThis is because the", NUMBERS, cut_off=True) == "7"
     assert read_choice("1", NUMBERS, cut_off=True) is None

@@ -41,7 +41,8 @@ def _matchers(labels: tuple[str, ...]) -> tuple[dict[str, str], list[re.Pattern[
     any_label = "|".join(map(re.escape, sorted(exact, key=len, reverse=True)))
     in_json = rf'\{{\s*"\w+"\s*:\s*"?({any_label})"?\s*\}}'
     among_fields = rf'[{{,]\s*"(?:final_|cefr_)?(?:{_NAME})"\s*:\s*"?({any_label})(?:"|\s*[,}}])'
-    on_a_line = rf"^{_DECORATION}(?:{_LEAD_IN}{_DECORATION})??({any_label}){_DECORATION}"
+    # As little decoration as will do, since a label such as ">5" may itself start with some.
+    on_a_line = rf"^{_DECORATION}?(?:{_LEAD_IN}{_DECORATION}?)??({any_label}){_DECORATION}"
     ending = rf"(?:[.!]{_DECORATION})?\r?$"
     flags = re.IGNORECASE | re.MULTILINE
     return spellings, [
