@@ -3,6 +3,9 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 CORE := .venv-demo/$(BIN)/python
 DEV := .venv/$(BIN)/python
 
+# Packages are installed uncompiled, which is quicker; Python then caches the few modules it uses.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-ray lint
 
 demo: .venv-demo/installed
@@ -28,5 +31,5 @@ lint: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(DEV) -m pip install -q --upgrade pip
-	$(DEV) -m pip install -q -e ".[local]" --group dev
+	$(DEV) -m pip install -q --no-compile -e ".[local]" --group dev
 	touch $@
