@@ -47,7 +47,7 @@ def test_against_goes_on_without_the_encoder(world, monkeypatch, tmp_path):
     def offline(*_):
         raise EncoderUnavailable("No connection.")
 
-    monkeypatch.setattr("howhard.methods.audit.comparison.encode", offline)
+    monkeypatch.setattr("howhard.methods.audit.comparison.encode_rows", offline)
     run = howhard.audit(world(), against="person").save(tmp_path)
     assert list(run.summary["evaluation"]["methods"]) == ["default"]
     assert "No connection." in (tmp_path / "report.html").read_text("utf-8")

@@ -16,7 +16,7 @@ from howhard.methods.audit.judging import Judged, Study, audit_judge
 from howhard.methods.audit.rated import MISSING
 from howhard.methods.audit.ratings import read_confidence, widened
 from howhard.methods.audit.scorer import fewest_levels
-from howhard.models.encoders import EncoderSpec, EncoderUnavailable, encode
+from howhard.models.encoders import EncoderSpec, EncoderUnavailable, encode_rows
 
 CALIBRATED = "calibrated"
 _SHARES = np.linspace(0, 1, 101)
@@ -41,7 +41,9 @@ def evaluated(
         rivals["default"] = study if study.method == "default" else replace(study, vectors=None)
         try:
             vectors = (
-                encode(ratings.items.texts, encoder) if study.vectors is None else study.vectors
+                encode_rows(ratings.items.texts, encoder)
+                if study.vectors is None
+                else study.vectors
             )
             rivals |= dict.fromkeys(GEOMETRIC_METHODS, replace(study, vectors=vectors))
         except (EncoderUnavailable, MissingExtraError) as error:

@@ -17,7 +17,7 @@ from howhard.methods.audit.judging import BaseStudy
 from howhard.methods.audit.rated import Rated, levels_of
 from howhard.methods.audit.ratings import confidence_in
 from howhard.methods.audit.scorer import Scorer, Scores
-from howhard.models.encoders import EncoderSpec, encode
+from howhard.models.encoders import EncoderSpec, encode_rows
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class _Reader:
         return Rated(
             texts,
             levels_of(self.scale.encode(table, self.column), self.scale),
-            None if self.encoder is None else encode(texts.to_list(), self.encoder),
+            None if self.encoder is None else encode_rows(texts.to_list(), self.encoder),
             None if self.confidence is None else confidence_in(table, self.confidence),
         )
 

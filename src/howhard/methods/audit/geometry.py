@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from howhard.arrays import Bools, Floats, Ints, Vectors
+from howhard.models.encoders import UnitRows
 
 GEOMETRIC_METHODS = ("exactw", "most2")
 _BLOCK_ROWS = 4096  # Few enough for sums in single precision.
@@ -24,9 +25,9 @@ class LevelSums:
     sums: Floats
 
     @classmethod
-    def of(cls, vectors: Vectors | Floats, levels: Ints, level_count: int) -> Self:
+    def of(cls, vectors: UnitRows | Floats, levels: Ints, level_count: int) -> Self:
         """Sum up a batch. Rows without a rating are left out."""
-        sums = np.zeros((level_count, vectors.shape[1]))
+        sums = np.zeros((level_count, vectors[:0].shape[1]))
         for start in range(0, len(levels), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             sums += (np.arange(level_count)[:, None] == levels[block]) @ vectors[block]

@@ -6,13 +6,14 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from howhard.arrays import Bools, Floats, Ints, Vectors
+from howhard.arrays import Bools, Floats, Ints
 from howhard.methods.audit.geometry import LevelSums
 from howhard.methods.audit.rated import MISSING, Rated, sample_rows
 from howhard.methods.audit.ratings import BaseRatings, Ratings
 from howhard.methods.audit.remaining import FEWEST_RANDOM, estimate_remaining
 from howhard.methods.audit.reviews import Reviews
 from howhard.methods.audit.scorer import Scorer, Scores, fit_scorer
+from howhard.models.encoders import UnitRows
 
 
 class JudgeRows(Protocol):
@@ -64,7 +65,7 @@ class Study(BaseStudy):
     """A study of a table in memory."""
 
     ratings: Ratings
-    vectors: Vectors | None = None
+    vectors: UnitRows | None = None
     confidence: Floats | None = None
     signs: Floats | None = None
 

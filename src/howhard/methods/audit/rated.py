@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from howhard.arrays import Floats, Ints, Vectors
+from howhard.arrays import Floats, Ints
 from howhard.data.scales import Scale
 from howhard.features.reading_level import reading_level
+from howhard.models.encoders import UnitRows
 
 MISSING = -1
 SAMPLE_ROWS = 20_000
@@ -32,7 +33,7 @@ class Rated:
 
     texts: pl.Series
     levels: Ints
-    vectors: Vectors | None = None
+    vectors: UnitRows | None = None
     confidence: Floats | None = None
     signs: Floats | None = None
 
@@ -44,7 +45,7 @@ class Rated:
         return type(self)(
             self.texts[rows],
             self.levels[rows],
-            None if self.vectors is None else self.vectors[rows],
+            None if self.vectors is None else UnitRows(self.vectors[rows]),
             None if self.confidence is None else self.confidence[rows],
             None if self.signs is None else self.signs[rows],
         )

@@ -101,7 +101,7 @@ class Scorer:
     def _score(self, batch: Rated) -> tuple[Floats, Ints, Bools, Floats]:
         levels, unknown = batch.levels, np.full(len(batch), np.nan)
         if self.geometry is not None and batch.vectors is not None and not self.is_calibrated:
-            along = self.geometry.positions(batch.vectors)
+            along = self.geometry.positions(batch.vectors[:])
             too_high = self.geometry.too_high(along, levels)
             return self.geometry.risk(along, levels), levels, too_high, unknown
         assert self.reviewer is not None
@@ -116,7 +116,7 @@ class Scorer:
 
     def _published_risk(self, batch: Rated) -> Floats:
         if self.geometry is not None and batch.vectors is not None:
-            return self.geometry.risk(self.geometry.positions(batch.vectors), batch.levels)
+            return self.geometry.risk(self.geometry.positions(batch.vectors[:]), batch.levels)
         if self.method == "logprob" and batch.confidence is not None:
             return -batch.confidence
         return np.full(len(batch), np.nan)

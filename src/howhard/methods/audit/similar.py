@@ -16,7 +16,7 @@ def similar_rows(scorer: Scorer, flagged: Rated, too_high: Bools, pool: Rated) -
     Nearness is in the encoder's space where there is one, and otherwise in reading level.
     """
     own, others = (
-        scorer.evidence(batch).signs if batch.vectors is None else batch.vectors
+        scorer.evidence(batch).signs if batch.vectors is None else batch.vectors[:]
         for batch in (flagged, pool)
     )
     lengths = np.einsum("ij,ij->i", others, others)

@@ -81,7 +81,7 @@ def _standardised(signs: Floats, means: Floats, spreads: Floats) -> Floats:
 
 
 def _beside_vectors(signs: Floats, batch: Rated) -> Floats:
-    return signs if batch.vectors is None else np.hstack([signs, batch.vectors])
+    return signs if batch.vectors is None else np.hstack([signs, batch.vectors[:]])
 
 
 def _folds(batch: Rated) -> Ints:

@@ -32,7 +32,7 @@ from howhard.methods.audit.scorer import METHODS, fewest_levels
 from howhard.models.encoders import (
     DEFAULT_ENCODER,
     EncoderSpec,
-    encode,
+    encode_rows,
     encoder_name,
     is_precomputed,
 )
@@ -235,6 +235,6 @@ def _study(
         language,
         seed,
         confidence=read_confidence(read.items.table, confidence)[1] if confidence else None,
-        vectors=None if encoder is None else encode(read.items.texts, encoder),
+        vectors=None if encoder is None else encode_rows(read.items.texts, encoder),
         signs=None if method in GEOMETRIC_METHODS else read.reading_level(language),
     )

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from howhard.arrays import Vectors
+from howhard.arrays import Ints, Vectors
 from howhard.errors import HowhardError, InputError
 
 
@@ -30,8 +31,20 @@ class EncoderUnavailable(HowhardError):
     """An encoder's files are not on this machine and could not be downloaded."""
 
 
-def unit_length(values: ArrayLike, count: int, origin: str) -> Vectors:
-    """Check that `values` holds `count` usable vectors, and scale each to length one."""
+@dataclass(frozen=True)
+class UnitRows:
+    """Vectors that are scaled to length one as they are taken: a copy of a million is 1.5 GB."""
+
+    vectors: Vectors
+    lengths: Vectors | None = None
+
+    def __getitem__(self, rows: Ints | slice) -> Vectors:
+        taken = self.vectors[rows]
+        return taken if self.lengths is None else taken / self.lengths[rows, None]
+
+
+def unit_rows(values: ArrayLike, count: int, origin: str) -> UnitRows:
+    """Check that `values` holds `count` usable vectors."""
     try:
         vectors = np.asarray(values, dtype=np.float32)
     except (TypeError, ValueError):
@@ -48,8 +61,4 @@ def unit_length(values: ArrayLike, count: int, origin: str) -> Vectors:
             f"{origin}: vector {unusable[0] + 1:,} is all zeros or has a missing or infinite "
             "value. Encode that text again."
         )
-    # Vectors that are already scaled are not copied: a million of them take 1.5 GB.
-    if np.allclose(lengths, 1, rtol=0, atol=1e-6):
-        return vectors
-    scaled: Vectors = vectors / lengths[:, None]
-    return scaled
+    return UnitRows(vectors, None if np.allclose(lengths, 1, rtol=0, atol=1e-6) else lengths)

@@ -11,7 +11,7 @@ import numpy as np
 
 from howhard.arrays import Vectors
 from howhard.errors import InputError
-from howhard.models.encoders.base import Encoder, EncoderSpec, unit_length
+from howhard.models.encoders.base import Encoder, EncoderSpec, UnitRows, unit_rows
 from howhard.models.encoders.given import read_vectors
 from howhard.models.encoders.minilm import MiniLM
 from howhard.models.providers import find_endpoint
@@ -44,8 +44,15 @@ def encode(
     EncoderUnavailable
         If the encoder has to be downloaded, and cannot be.
     """
+    return encode_rows(texts, encoder, cache=cache)[:]
+
+
+def encode_rows(
+    texts: Sequence[str], encoder: EncoderSpec | None = None, *, cache: bool = True
+) -> UnitRows:
+    """`encode` for a caller that takes some rows at a time. Given vectors are not copied."""
     if isinstance(encoder, np.ndarray):
-        return unit_length(encoder, len(texts), "The array of vectors")
+        return unit_rows(encoder, len(texts), "The array of vectors")
     if isinstance(encoder, str | os.PathLike) and is_precomputed(encoder):
         return read_vectors(Path(encoder), texts)
     if encoder is None or isinstance(encoder, str):
@@ -53,7 +60,7 @@ def encode(
     if not isinstance(encoder, Encoder):
         raise InputError("An encoder is a name, an array, or an object with `encode(texts)`.")
     if not len(texts):
-        return np.empty((0, 0), dtype=np.float32)
+        return UnitRows(np.empty((0, 0), dtype=np.float32))
     distinct = list(dict.fromkeys(texts))
     if cache and (cache_key := getattr(encoder, "cache_key", None)):
         found = _through_cache(encoder, cache_key, distinct)
@@ -64,7 +71,7 @@ def encode(
             f"The vectors of {encoder_name(encoder)} differ in width, so the model behind that "
             "name has changed. Delete vectors.sqlite from howhard's cache folder."
         )
-    return np.array([found[text] for text in texts])
+    return UnitRows(np.array([found[text] for text in texts]))
 
 
 def encoder_name(encoder: EncoderSpec | None) -> str:
@@ -127,6 +134,6 @@ def _batches(encoder: Encoder, texts: list[str]) -> Iterator[dict[str, Vectors]]
     with progress("Encoding", len(texts)) as advance:
         for start in range(0, len(texts), size):
             batch = texts[start : start + size]
-            vectors = unit_length(encoder.encode(batch), len(batch), encoder_name(encoder))
+            vectors = unit_rows(encoder.encode(batch), len(batch), encoder_name(encoder))[:]
             yield dict(zip(batch, vectors, strict=True))
             advance(len(batch))

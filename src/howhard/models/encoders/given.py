@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from howhard.arrays import Vectors
 from howhard.data import names
 from howhard.data.tables import read_table
 from howhard.errors import InputError
-from howhard.models.encoders.base import unit_length
+from howhard.models.encoders.base import UnitRows, unit_rows
 
 
-def read_vectors(path: Path, texts: Sequence[str]) -> Vectors:
+def read_vectors(path: Path, texts: Sequence[str]) -> UnitRows:
     """Read a ``.npy`` file with a row per text, or look the texts up in a table of vectors."""
     if path.suffix.lower() != ".npy":
         return _looked_up(path, texts)
@@ -23,10 +22,10 @@ def read_vectors(path: Path, texts: Sequence[str]) -> Vectors:
         raise InputError(
             f"{path} cannot be read as an array of numbers. Write it with numpy.save."
         ) from None
-    return unit_length(array, len(texts), str(path))
+    return unit_rows(array, len(texts), str(path))
 
 
-def _looked_up(path: Path, texts: Sequence[str]) -> Vectors:
+def _looked_up(path: Path, texts: Sequence[str]) -> UnitRows:
     table = read_table(path)
     text_column = table.find(*names.TEXT)
     vector_column = table.find("vector", "embedding", "embeddings")
@@ -41,4 +40,4 @@ def _looked_up(path: Path, texts: Sequence[str]) -> Vectors:
         )
     column = table.frame[vector_column]
     values = column.to_numpy() if column.dtype == pl.Array else table.values(vector_column)
-    return unit_length(values, len(table), str(path))[rows]
+    return UnitRows(unit_rows(values, len(table), str(path))[np.array(rows, dtype=np.int64)])

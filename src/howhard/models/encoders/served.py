@@ -9,7 +9,7 @@ import numpy as np
 
 from howhard.arrays import Vectors
 from howhard.errors import HowhardError
-from howhard.models.encoders.base import unit_length
+from howhard.models.encoders.base import unit_rows
 from howhard.models.encoders.windows import mean_of_pieces
 from howhard.models.providers import Endpoint
 from howhard.models.routes.http import Connection, Rejected, Unavailable
@@ -51,7 +51,7 @@ class Served:
             ) from None
         except (AttributeError, KeyError, TypeError):
             raise HowhardError(f"{self.name} did not reply with embeddings.") from None
-        return unit_length(vectors, len(inputs), self.name)
+        return unit_rows(vectors, len(inputs), self.name)[:]
 
     @cached_property
     def _connection(self) -> Connection:
