@@ -92,8 +92,21 @@ def intervals(
     layout["margin"]["b"] = 52
     layout["yaxis"] = {"visible": False, "range": [len(labels) - 0.6, -0.8], "fixedrange": True}
     layout["meta"] = {"row_labels": [excerpt(label, 300) for label in labels]}
+    # A band behind every other row ties a short label to a point far to its right.
+    band = {
+        "type": "rect",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "layer": "below",
+        "line": {"width": 0},
+    }
+    layout["shapes"] = [
+        {**band, "y0": row - 0.7, "y1": row + 0.3, "fillcolor": "rgba(128,128,128,0.08)"}
+        for row in range(0, len(labels), 2)
+    ]
     if reference is not None:
-        layout["shapes"] = [_guide(x0=reference, x1=reference, y0=0, y1=1, yref="paper")]
+        layout["shapes"].append(_guide(x0=reference, x1=reference, y0=0, y1=1, yref="paper"))
     return Chart([trace], layout, caption)
 
 

@@ -118,7 +118,7 @@ def _rows_that_fit(frame: pl.DataFrame) -> int:
 def _column_data(column: pl.Series) -> dict[str, Any]:
     if column.dtype.is_float():
         finite = column.set(~column.is_finite().fill_null(True), None)
-        values = finite.cast(pl.Float64).round(4).to_list()
+        values = finite.cast(pl.Float64).round(6).to_list()
     elif column.dtype.is_integer() or column.dtype == pl.String:
         values = column.to_list()
     else:

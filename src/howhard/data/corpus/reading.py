@@ -180,7 +180,7 @@ def open_corpus(source: object, options: ReadOptions) -> Corpus:
     """Open a folder of Parquet files, or a single one. Only footers and first rows are read."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path and not path.exists():
-        raise InputError(f"{path} does not exist.")
+        raise InputError(f"{path} does not exist. Check its name and folder.")
     if path is None or not (is_corpus(path) or path.suffix.lower() in PARQUET_SUFFIXES):
         raise InputError("--ray reads Parquet. Give a Parquet file, or a folder of them.")
     files, others = find_files(path) if path.is_dir() else ([path], [])

@@ -49,7 +49,7 @@ def read_file(
         The file holds responses: many cells, and few different ones. See `Table.words`.
     """
     if not path.exists():
-        raise InputError(f"{path} does not exist.")
+        raise InputError(f"{path} does not exist. Check its name and folder.")
     if path.is_dir():
         raise InputError(f"{path} is a folder, and not a run folder. Name a file in it.")
     suffix = file_suffix(path)
