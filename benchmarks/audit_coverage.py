@@ -44,14 +44,15 @@ def sheets(frame: pl.DataFrame, seed: int) -> Iterator[howhard.Result]:
 
 
 def main(part: str) -> None:
-    review, reviews = {"random": (random, 200), "sheets": (sheets, 40)}[part]
+    # The judges of one set share each draw, so only more draws make its coverage surer.
+    review, draws = {"random": (random, 200), "sheets": (sheets, 80)}[part]
     sets = design_sets()
     if part == "random":  # Two sheets would leave none of the French or Hindi unchecked.
         sets |= {name: frame for name, frame in check_sets().items() if "++" in name}
     outcomes = pl.concat(
         outcome(run, set=name, round=number)
         for name, frame in sets.items()
-        for seed in range(reviews // min(frame["judge"].n_unique(), 5))
+        for seed in range(draws)
         for number, run in enumerate(review(frame, seed), 1)
     )
     table = outcomes.group_by("set", "round", maintain_order=True).agg(

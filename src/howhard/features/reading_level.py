@@ -40,6 +40,11 @@ _OF_TEXT = {
 READING_LEVEL = (*_OF_WORDS, *_OF_TEXT)
 
 
+def as_typed(texts: pl.Series) -> pl.Series:
+    """Undo what a word processor does to quotation marks, dashes and spaces."""
+    return texts.str.normalize("NFKC").str.replace_many(list("‘’“”–—"), list("''\"\"--"))
+
+
 def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en") -> Floats:
     """Measure each text alone. Counts are damped, since each further word matters less.
 
@@ -47,7 +52,7 @@ def reading_level(texts: Sequence[str | None] | pl.Series, language: str = "en")
     -------
     Shape (texts, `READING_LEVEL`). NaN where a text has no words to measure.
     """
-    frame = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String).str.normalize("NFKC")})
+    frame = pl.DataFrame({"text": as_typed(pl.Series(texts, dtype=pl.String))})
     batches = [_measure(batch, language) for batch in text_batches(frame, _BATCH_ROWS)]
     return np.concatenate([np.empty((0, len(READING_LEVEL))), *batches])
 

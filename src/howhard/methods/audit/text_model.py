@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from howhard.arrays import Floats, Ints
+from howhard.features.reading_level import as_typed
 from howhard.methods.audit.rated import Rated
 from howhard.stats.block_ridge import block_penalties, fit_block_ridge
 
@@ -85,5 +86,5 @@ def _beside_vectors(signs: Floats, batch: Rated) -> Floats:
 
 
 def _folds(batch: Rated) -> Ints:
-    texts = batch.texts.str.normalize("NFKC").str.to_lowercase().to_list()
+    texts = as_typed(batch.texts).str.to_lowercase().to_list()
     return np.array([zlib.crc32(text.encode()) % FOLDS for text in texts], dtype=np.int64)
