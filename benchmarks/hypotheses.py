@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import r2_score
 
 from benchmarks.common import print_table, run_parts
 from benchmarks.hypotheses_agreement import SENTENCES
@@ -21,7 +22,6 @@ from howhard.methods.explain.pools import Pools
 from howhard.methods.explain.sources import Candidates
 from howhard.methods.explain.study import run_study
 from howhard.models import Caller, Request
-from howhard.stats.scores import r2
 
 SEEDS = range(10)
 CONTRAST_SEEDS = range(200)
@@ -60,7 +60,7 @@ def outcome(world, source, seed):
     study = run_study(items, world.difficulty, pools, {"model": source}, seed=seed)
     predicted = study.fit(study.selected)[1]
     found = numbers([each.hypothesis for each in study.selected])
-    return found, r2(world.difficulty[pools.test], predicted[pools.test])
+    return found, r2_score(world.difficulty[pools.test], predicted[pools.test])
 
 
 def searching(world, seed):

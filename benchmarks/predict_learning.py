@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeCV
+from sklearn.metrics import r2_score
 
 import howhard
 from benchmarks.common import DATA, print_table
 from howhard.data.items import read_items
 from howhard.methods.predict import scorer_for
-from howhard.stats.scores import r2
 from howhard.stats.splits import split
 
 MODERNBERT = "hf/answerdotai/ModernBERT-base#11"
@@ -55,12 +55,12 @@ def judge(title: str, items: pl.DataFrame, settings: dict, splits: int = 10, **e
             for answers, table in [("with", unseen), ("without", unseen.drop("answer"))]:
                 scores = scorer.score(read_items(table))
                 figures = {
-                    "R²": r2(truth.to_numpy(), scores["difficulty"].to_numpy()),
+                    "R²": r2_score(truth.to_numpy(), scores["difficulty"].to_numpy()),
                     "coverage": truth.is_between(scores["low"], scores["high"]).mean(),
                     "unfamiliar": scores["unfamiliar"].mean(),
                 }
                 rows.append({"features": name, "answers": answers, **figures})
-        peer = r2(truth.to_numpy(), tfidf_ridge(old, new))
+        peer = r2_score(truth.to_numpy(), tfidf_ridge(old, new))
         rows.append({"features": "scikit-learn TF-IDF ridge", "answers": "with", "R²": peer})
     groups = pl.DataFrame(rows).group_by("features", "answers", maintain_order=True)
     means = groups.agg(pl.all().mean(), pl.col("R²").std().alias("sd of R²"))

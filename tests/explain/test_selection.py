@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
+from sklearn.metrics import r2_score
 
 from howhard.methods.explain import selection
 from howhard.methods.explain.design import Design
 from howhard.methods.explain.target import noise_ceiling
-from howhard.stats.scores import r2
 
 
 def design_of(labels, difficulty):
@@ -57,4 +57,4 @@ def test_the_ceiling_is_what_the_true_difficulties_would_score():
     rng = np.random.default_rng(0)
     truth, errors = rng.normal(size=20_000), rng.uniform(0.2, 1, 20_000)
     measured = truth + rng.normal(0, errors)
-    assert noise_ceiling(measured, errors) == pytest.approx(r2(measured, truth), abs=0.01)
+    assert noise_ceiling(measured, errors) == pytest.approx(r2_score(measured, truth), abs=0.01)

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from sklearn.metrics import r2_score
 
 import howhard
 from howhard.data.items import read_items
 from howhard.methods.predict import Scorer, scorer_for
 from howhard.models.encoders import EncoderUnavailable, encoding
-from howhard.stats.scores import r2
 from tests.predict.judge import judge, kind
 from tests.scripted import Scripted, quoted
 
@@ -60,7 +60,7 @@ def explained(items=OLD, **options):
 def quality(result, truth=NEW):
     measured, items = truth["difficulty"], result.items
     covered = measured.is_between(items["low"], items["high"]).mean()
-    return r2(measured.to_numpy(), items["difficulty"].to_numpy()), covered
+    return r2_score(measured.to_numpy(), items["difficulty"].to_numpy()), covered
 
 
 @pytest.fixture(scope="module")

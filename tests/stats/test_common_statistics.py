@@ -13,7 +13,7 @@ from howhard.stats.effects import cohens_d
 from howhard.stats.proportions import wilson
 from howhard.stats.ranks import spearman
 from howhard.stats.resample import bootstrap_interval
-from howhard.stats.scores import r2, r2_gain, r2_interval
+from howhard.stats.scores import r2_gain, r2_interval
 from howhard.stats.splits import split
 
 
@@ -42,7 +42,7 @@ def test_r2_matches_scikit_learn_and_its_intervals_cover():
     rng = np.random.default_rng(1)
     signals = rng.normal(size=(300, 60))
     pairs = [(signal + rng.normal(size=60), signal) for signal in signals]
-    assert r2(*pairs[0]) == pytest.approx(r2_score(*pairs[0]))
+    assert r2_interval(*pairs[0]).value == pytest.approx(r2_score(*pairs[0]))
     assert 0.92 < coverage([r2_interval(*pair) for pair in pairs], 0.5) < 0.98
     assert 0.92 < coverage([r2_gain(y, x, x / 2) for y, x in pairs], 0.125) < 0.98
     assert np.isnan(r2_interval(np.full(9, 0.1), np.arange(9.0)).value)

@@ -6,13 +6,6 @@ from howhard.arrays import Floats, Ints
 from howhard.stats.resample import UNKNOWN, Estimate, bootstrap_interval
 
 
-def r2(measured: Floats, predicted: Floats) -> float:
-    """The share of the variance of `measured` that `predicted` accounts for; NaN if it has none."""
-    if measured.size == 0 or np.ptp(measured) == 0:
-        return np.nan
-    return float(1 - np.mean((measured - predicted) ** 2) / measured.var())
-
-
 def r2_interval(
     measured: Floats, predicted: Floats, *, clusters: Ints | None = None, seed: int = 0
 ) -> Estimate:

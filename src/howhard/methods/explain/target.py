@@ -95,10 +95,12 @@ def read_target(
     """Find the difficulty that the arguments of `explain` name."""
     sources: Any = [] if responses is None else responses
     sources = list(sources) if isinstance(sources, list | tuple) else [sources]
-    if len(sources) == 1 and is_run(sources[0]) and "responses" not in open_run(sources[0]).tables:
-        target = _from_column(sources[0], column, scale, options, need_text=items is None)
-        return target if items is None else _moved(target, read_items(items, options))
-    if len(sources) == 1 and column and items is None and not is_run(sources[0]):
+    if len(sources) == 1 and is_run(sources[0]):
+        sources = [run := open_run(sources[0])]
+        if "responses" not in run.tables:
+            target = _from_column(run, column, scale, options, need_text=items is None)
+            return target if items is None else _moved(target, read_items(items, options))
+    elif len(sources) == 1 and column and items is None:
         return _from_column(sources[0], column, scale, options)
     if sources and (column or scale):
         raise InputError(
